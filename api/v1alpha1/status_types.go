@@ -1,0 +1,127 @@
+package v1alpha1
+
+import (
+	"github.com/fluxcd/pkg/apis/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// GeneratedSecretStatus is a view of the record. Losing it loses no value.
+type GeneratedSecretStatus struct {
+	meta.ReconcileRequestStatus `json:",inline"`
+
+	// ObservedGeneration is the last generation that was reconciled, with or
+	// without success.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions holds Ready and, only while true, Reconciling, Stalled and Overlap.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Published describes the Secret as it was when this object was last Ready.
+	// +optional
+	Published Published `json:"published,omitzero"`
+
+	// Values describes each value as it was when this object was last Ready.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Values []ValueStatus `json:"values,omitempty"`
+}
+
+// Published describes a Secret that held everything that was declared.
+type Published struct {
+	// SecretName is the name of the Secret.
+	// +optional
+	SecretName string `json:"secretName,omitempty"`
+
+	// SecretUID is the UID of the Secret.
+	// +optional
+	SecretUID types.UID `json:"secretUID,omitempty"`
+
+	// Keys lists the keys that Holdfast wrote.
+	// +optional
+	Keys []string `json:"keys,omitempty"`
+
+	// Generation is the generation of this object that was published.
+	// +optional
+	Generation int64 `json:"generation,omitempty"`
+
+	// Lineage is the random id that the record got when it was first written.
+	// +optional
+	Lineage string `json:"lineage,omitempty"`
+
+	// Sequence counts the changes to the record.
+	// +optional
+	Sequence int64 `json:"sequence,omitempty"`
+
+	// Reasserted is true once Holdfast has put back something that the Secret's
+	// owner removed. It does not do so twice for one generation and sequence.
+	// +optional
+	Reasserted bool `json:"reasserted,omitempty"`
+}
+
+// ValueStatus describes a value without revealing it.
+type ValueStatus struct {
+	// Name of the value.
+	// +required
+	Name string `json:"name"`
+
+	// Origin is generated, adopted (taken from an existing Secret) or restored
+	// (taken back from the Secret after the record was lost or rolled back).
+	// +optional
+	Origin Origin `json:"origin,omitempty"`
+
+	// Revision is the highest rotation.revision seen. Go above it to rotate.
+	// +optional
+	Revision int64 `json:"revision"`
+
+	// Version is 1 for the first value and rises each time it is replaced.
+	// +optional
+	Version int64 `json:"version,omitempty"`
+
+	// CreatedAt is when the value was generated or adopted.
+	// +optional
+	CreatedAt metav1.Time `json:"createdAt,omitzero"`
+
+	// Source is what Flux was applying when the value was generated or adopted.
+	// +optional
+	Source Source `json:"source,omitzero"`
+
+	// KeptBy names the Flux object or the operator that still writes this key.
+	// Holdfast follows its changes and rotates nothing until it lets go.
+	// +optional
+	KeptBy string `json:"keptBy,omitempty"`
+
+	// Note explains an edit that has not changed the value.
+	// +optional
+	Note string `json:"note,omitempty"`
+}
+
+// Origin says how Holdfast came by a value.
+type Origin string
+
+// The origins.
+const (
+	OriginGenerated Origin = "generated"
+	OriginAdopted   Origin = "adopted"
+	OriginRestored  Origin = "restored"
+)
+
+// Source is a revision of a Flux source and the object that applied it.
+type Source struct {
+	// AppliedBy is the Kustomization or HelmRelease, as Kind/namespace/name.
+	// +optional
+	AppliedBy string `json:"appliedBy,omitempty"`
+
+	// URL of the repository or bucket, without credentials.
+	// +optional
+	URL string `json:"url,omitempty"`
+
+	// Revision of the source, such as main@sha1:<commit>.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+}

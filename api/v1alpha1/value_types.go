@@ -1,0 +1,146 @@
+package v1alpha1
+
+// The sources are nullable so that a bare "password:" reaches the rule on
+// Value, whose message says what to write, instead of failing as a type error.
+
+// Value is one secret value. It has exactly one source.
+//
+// +nullable
+// +kubebuilder:validation:XValidation:rule="[has(self.password), has(self.bytes), has(self.uuid), has(self.existing)].exists_one(x, x)",message="needs exactly one source out of password, bytes, uuid and existing; a source with no settings is written with braces, as in `password: {}`"
+type Value struct {
+	// Password generates text. With no settings, `password: {}`, it is 32
+	// letters and digits.
+	// +nullable
+	// +optional
+	Password *Password `json:"password,omitempty"`
+
+	// Bytes generates random bytes. With no settings, `bytes: {}`, it is 32
+	// bytes in hex.
+	// +nullable
+	// +optional
+	Bytes *Bytes `json:"bytes,omitempty"`
+
+	// UUID generates a random (version 4) UUID. Write `uuid: {}`.
+	// +nullable
+	// +optional
+	UUID *UUID `json:"uuid,omitempty"`
+
+	// Existing keeps what the Secret or its record already holds under this
+	// name, and never generates. Write `existing: {}`.
+	// +nullable
+	// +optional
+	Existing *Existing `json:"existing,omitempty"`
+
+	// Hidden leaves the value out of the Secret; templates still see it. Its
+	// only copy is then in the record.
+	// +nullable
+	// +optional
+	Hidden bool `json:"hidden,omitempty"`
+
+	// Rotation says when the value may change. When omitted, it never does.
+	// +nullable
+	// +optional
+	Rotation Rotation `json:"rotation,omitzero"`
+}
+
+// Rotation says when a value may change.
+type Rotation struct {
+	// Revision requests a new value when it rises above the highest revision
+	// seen so far. Lowering it, as a revert does, changes nothing. Default: 0.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=9007199254740991
+	// +optional
+	Revision int64 `json:"revision,omitempty"`
+
+	// Locked refuses every rotation. A revision raised while the value is locked
+	// is used up, so unlocking alone never rotates.
+	// +nullable
+	// +optional
+	Locked bool `json:"locked,omitempty"`
+}
+
+// Password holds the rules of a generated password. Edits apply from the next rotation.
+type Password struct {
+	// Length is the number of characters after the prefix. Default: 32.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=4096
+	// +optional
+	Length *int32 `json:"length,omitempty"`
+
+	// Digits is the exact number of digits. When omitted, digits are drawn
+	// along with the letters.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=4096
+	// +optional
+	Digits *int32 `json:"digits,omitempty"`
+
+	// Symbols is the exact number of symbols. Default: 0.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=4096
+	// +optional
+	Symbols *int32 `json:"symbols,omitempty"`
+
+	// SymbolCharacters is the ASCII punctuation to draw symbols from. It needs
+	// symbols to be set. Default: !#%*+-.=?@^_~
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	SymbolCharacters string `json:"symbolCharacters,omitempty"`
+
+	// NoUpper leaves out capital letters.
+	// +nullable
+	// +optional
+	NoUpper bool `json:"noUpper,omitempty"`
+
+	// AllowRepeat lets a character appear more than once. Default: true.
+	// +optional
+	AllowRepeat *bool `json:"allowRepeat,omitempty"`
+
+	// Prefix is fixed text put before the password.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Prefix string `json:"prefix,omitempty"`
+}
+
+// Bytes describes random bytes and their spelling. Editing only encoding,
+// padding or prefix spells the same bytes anew.
+type Bytes struct {
+	// Length is the number of random bytes, before encoding. An edit applies
+	// from the next rotation. Default: 32.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65536
+	// +optional
+	Length *int32 `json:"length,omitempty"`
+
+	// Encoding is hex, base64, base64url, base32 or raw. Default: hex.
+	// +optional
+	Encoding Encoding `json:"encoding,omitempty"`
+
+	// Padding keeps the trailing "=" of base64, base64url and base32. Default: true.
+	// +optional
+	Padding *bool `json:"padding,omitempty"`
+
+	// Prefix is fixed text put before the encoded bytes.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Prefix string `json:"prefix,omitempty"`
+}
+
+// Encoding is a way to spell bytes.
+//
+// +kubebuilder:validation:Enum=hex;base64;base64url;base32;raw
+type Encoding string
+
+// The encodings.
+const (
+	EncodingHex       Encoding = "hex"
+	EncodingBase64    Encoding = "base64"
+	EncodingBase64URL Encoding = "base64url"
+	EncodingBase32    Encoding = "base32"
+	EncodingRaw       Encoding = "raw"
+)
+
+// UUID has no settings.
+type UUID struct{}
+
+// Existing has no settings.
+type Existing struct{}

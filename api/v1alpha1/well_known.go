@@ -1,0 +1,52 @@
+package v1alpha1
+
+import corev1 "k8s.io/api/core/v1"
+
+const (
+	// ControllerName is the controller's field manager and event source.
+	ControllerName = "holdfast-controller"
+
+	// RecordType is the type of the Secrets in which Holdfast keeps values.
+	RecordType corev1.SecretType = "holdfast.dev/record"
+
+	// StampAnnotation ties a Secret to the state of the record it was rendered from.
+	StampAnnotation = "holdfast.dev/stamp"
+
+	// Finalizer is set only on objects whose deletion policy is Delete.
+	Finalizer = "holdfast.dev/finalizer"
+)
+
+// OverlapCondition is present, and true, while more than one Kustomization or
+// HelmRelease lists the object in its inventory.
+const OverlapCondition = "Overlap"
+
+// MultipleAppliersReason is the reason of the Overlap condition.
+const MultipleAppliersReason = "MultipleAppliers"
+
+// Reasons for Ready=False, beside Flux's Suspended and ReconciliationFailed.
+const (
+	// InvalidSpecReason means that a field must be corrected. It stalls the object.
+	InvalidSpecReason = "InvalidSpec"
+
+	// TemplateFailedReason means that a template does not render. It stalls the object.
+	TemplateFailedReason = "TemplateFailed"
+
+	// SecretConflictReason means that writing would overwrite something that
+	// belongs to someone else or cannot be read.
+	SecretConflictReason = "SecretConflict"
+
+	// ValueLostReason means that a value is known to have existed and its bytes are gone.
+	ValueLostReason = "ValueLost"
+
+	// ValueMissingReason means that there is nothing to keep and nothing may be generated.
+	ValueMissingReason = "ValueMissing"
+)
+
+// Reasons of events that do not repeat a condition.
+const (
+	// PublishedReason announces a write to the Secret.
+	PublishedReason = "Published"
+
+	// RotationRefusedReason announces a raised revision that rotated nothing.
+	RotationRefusedReason = "RotationRefused"
+)

@@ -1,0 +1,139 @@
+// Package password generates passwords that follow composition rules.
+package password
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+const (
+	defaultLength = 32
+	maxLength     = 4096
+
+	lower       = "abcdefghijklmnopqrstuvwxyz"
+	upper       = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits      = "0123456789"
+	punctuation = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+
+	// defaultSymbols leaves out quotes, backslash, brackets, comma and dollar,
+	// which shells, Helm's --set syntax and Flux's substitution interpret.
+	defaultSymbols = "!#%*+-.=?@^_~"
+)
+
+// Generator makes passwords, each equally likely among those that meet its rules.
+type Generator struct {
+	classes []class
+	repeat  bool
+	prefix  string
+}
+
+// class is an alphabet and the number of characters to draw from it.
+type class struct {
+	name     string
+	alphabet string
+	count    int
+}
+
+// New returns a Generator, or says why no password can meet the rules.
+func New(rules v1alpha1.Password) (*Generator, error) {
+	length := int(ptr.Deref(rules.Length, defaultLength))
+	if length < 1 || length > maxLength {
+		return nil, fmt.Errorf("length must be between 1 and %d", maxLength)
+	}
+	symbolAlphabet, err := symbolsOf(rules)
+	if err != nil {
+		return nil, err
+	}
+	symbolCount, digitCount := int(ptr.Deref(rules.Symbols, 0)), int(ptr.Deref(rules.Digits, 0))
+	if symbolCount < 0 || digitCount < 0 {
+		return nil, errors.New("digits and symbols must not be negative")
+	}
+	if symbolCount+digitCount > length {
+		return nil, fmt.Errorf("%d digits and %d symbols do not fit in length %d", digitCount, symbolCount, length)
+	}
+
+	rest := class{"lower-case letters", lower, length - symbolCount - digitCount}
+	if !rules.NoUpper {
+		rest.name, rest.alphabet = "letters", lower+upper
+	}
+	if rules.Digits == nil {
+		rest.name, rest.alphabet = rest.name+" and digits", rest.alphabet+digits
+	}
+
+	g := &Generator{repeat: ptr.Deref(rules.AllowRepeat, true), prefix: rules.Prefix}
+	for _, c := range []class{rest, {"digits", digits, digitCount}, {"symbols", symbolAlphabet, symbolCount}} {
+		if !g.repeat && c.count > len(c.alphabet) {
+			return nil, fmt.Errorf("allowRepeat is false, but %d %s are needed and only %d exist", c.count, c.name, len(c.alphabet))
+		}
+		if c.count > 0 {
+			g.classes = append(g.classes, c)
+		}
+	}
+	return g, nil
+}
+
+// symbolsOf returns the symbol alphabet, sorted and with no character twice.
+func symbolsOf(rules v1alpha1.Password) (string, error) {
+	if rules.SymbolCharacters != "" && rules.Symbols == nil {
+		return "", errors.New("symbolCharacters is set but symbols is not; say how many symbols the password has")
+	}
+	alphabet := []rune(cmp.Or(rules.SymbolCharacters, defaultSymbols))
+	for _, r := range alphabet {
+		if !strings.ContainsRune(punctuation, r) {
+			return "", fmt.Errorf("symbolCharacters holds %q; only ASCII punctuation is allowed", r)
+		}
+	}
+	slices.Sort(alphabet)
+	return string(slices.Compact(alphabet)), nil
+}
+
+// Generate implements backend.Generator.
+func (g *Generator) Generate(random io.Reader) ([]byte, error) {
+	var seed [32]byte
+	if _, err := io.ReadFull(random, seed[:]); err != nil {
+		return nil, err
+	}
+	// ChaCha8 is cryptographically strong, and rand.Rand draws from it without bias.
+	rng := rand.New(rand.NewChaCha8(seed)) //nolint:gosec // See above.
+
+	var password []byte
+	for _, c := range g.classes {
+		pool := []byte(c.alphabet)
+		for range c.count {
+			i := rng.IntN(len(pool))
+			password = append(password, pool[i])
+			if !g.repeat {
+				pool = slices.Delete(pool, i, i+1)
+			}
+		}
+	}
+	rng.Shuffle(len(password), func(i, j int) { password[i], password[j] = password[j], password[i] })
+	return append([]byte(g.prefix), password...), nil
+}
+
+// Recipe implements backend.Generator.
+func (g *Generator) Recipe() string {
+	parts := []string{"password"}
+	for _, c := range g.classes {
+		if c.name == "symbols" {
+			c.name = "of " + c.alphabet
+		}
+		parts = append(parts, fmt.Sprintf("%d %s", c.count, c.name))
+	}
+	if !g.repeat {
+		parts = append(parts, "no repeats")
+	}
+	if g.prefix != "" {
+		parts = append(parts, "prefix "+g.prefix)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,171 @@
+// Package record defines what Holdfast stores: the record, a Secret that holds
+// the values, and the stamp, an annotation that describes them.
+//
+// Everything that a release has written must open in every later one. Fields
+// may be added, but never renamed, removed or given a new meaning.
+package record
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+const (
+	// Format is the version of the stored format that this release writes.
+	Format = 1
+
+	// Key is the record Secret's only key.
+	Key = "record.json"
+
+	// Suffix ends the name of every record.
+	Suffix = ".holdfast-record"
+)
+
+var (
+	// ErrNewer means that a later release wrote the data. Rewriting it would drop what this one cannot see.
+	ErrNewer = errors.New("was written by a newer Holdfast")
+
+	// ErrDamaged means that the data is not what any release writes.
+	ErrDamaged = errors.New("is damaged")
+)
+
+// Header is the part that a record and its stamp have in common.
+type Header struct {
+	Format int `json:"format"`
+	// Lineage is drawn at random when a record is first written. Copies, renames and restores keep it.
+	Lineage string `json:"lineage"`
+	// Sequence rises with every change to the record.
+	Sequence int64 `json:"sequence"`
+	// Secret is the name of the user's Secret.
+	Secret string `json:"secret"`
+	// Holder is the name of the GeneratedSecret that may write it.
+	Holder string `json:"holder"`
+	// Adopted is true if the Secret was there before Holdfast.
+	Adopted bool `json:"adopted,omitempty"`
+	// RenamedFrom is the last spec.renamedFrom that was acted on.
+	RenamedFrom string `json:"renamedFrom,omitempty"`
+}
+
+// Record holds the values of one Secret, including those no longer declared.
+type Record struct {
+	Header
+	// Type is the Secret's type, for the day when it has to be created again.
+	Type   corev1.SecretType `json:"type,omitempty"`
+	Values map[string]Entry  `json:"values"`
+}
+
+// Entry is one value and its history.
+type Entry struct {
+	Info
+	// Data is the value. It is empty if the value is known to be lost.
+	Data []byte `json:"data,omitempty"`
+	// Previous is the value that Data replaced.
+	Previous []byte `json:"previous,omitempty"`
+	// MadeFor is the UID of the object for which Data was generated or adopted.
+	MadeFor types.UID `json:"madeFor,omitempty"`
+}
+
+// Info is what may be said of a value in the open. Nothing in it depends on the value's bytes.
+type Info struct {
+	// Version counts the different values that the name has had.
+	Version int64 `json:"version"`
+	// Revision is the highest rotation.revision seen.
+	Revision int64 `json:"revision,omitempty"`
+	// Refusal says why Revision rotated nothing, if so.
+	Refusal   string          `json:"refusal,omitempty"`
+	Origin    v1alpha1.Origin `json:"origin,omitempty"`
+	CreatedAt time.Time       `json:"createdAt,omitzero"`
+	Source    Source          `json:"source,omitzero"`
+	// Recipe and Spelling are the generator's settings when the value was made or adopted.
+	Recipe   string `json:"recipe,omitempty"`
+	Spelling string `json:"spelling,omitempty"`
+	// Verbatim marks bytes that no generator made, and that are therefore never re-encoded.
+	Verbatim bool `json:"verbatim,omitempty"`
+}
+
+// Source is the stored form of v1alpha1.Source.
+type Source struct {
+	AppliedBy string `json:"appliedBy,omitempty"`
+	URL       string `json:"url,omitempty"`
+	Revision  string `json:"revision,omitempty"`
+}
+
+// Lost reports whether the value's bytes are gone.
+func (e Entry) Lost() bool { return len(e.Data) == 0 }
+
+// Name returns the name of the record for a Secret. A name that leaves no room
+// for the suffix is shortened and told apart by its digest.
+func Name(secret string) string {
+	const room = validation.DNS1123SubdomainMaxLength - len(Suffix)
+	if len(secret) > room {
+		digest := fmt.Sprintf("-%.10x", sha256.Sum256([]byte(secret)))
+		secret = strings.TrimRight(secret[:room-len(digest)], ".-") + digest
+	}
+	return secret + Suffix
+}
+
+// Clone returns a copy whose entries can be replaced without affecting r.
+func (r *Record) Clone() *Record {
+	clone := *r
+	clone.Values = make(map[string]Entry, len(r.Values))
+	maps.Copy(clone.Values, r.Values)
+	return &clone
+}
+
+// Encode returns the record's stored form. Equal records give equal bytes.
+func (r *Record) Encode() []byte { return encode(r) }
+
+// Decode reads the record out of its Secret. Errors never quote the content.
+func Decode(secret *corev1.Secret) (*Record, error) {
+	if secret.Type != v1alpha1.RecordType {
+		return nil, fmt.Errorf("is not of type %s", v1alpha1.RecordType)
+	}
+	var r Record
+	if err := decode(secret.Data[Key], &r); err != nil {
+		return nil, err
+	}
+	if r.Values == nil {
+		return nil, ErrDamaged
+	}
+	if Name(r.Secret) != secret.Name {
+		return nil, errors.New("is the record of another Secret")
+	}
+	return &r, nil
+}
+
+func encode(v any) []byte {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // Only a time past the year 9999 fails, and none decodes.
+	}
+	return data
+}
+
+func decode(data []byte, into any) error {
+	var header Header
+	err := json.Unmarshal(data, &header)
+	switch {
+	case header.Format > Format:
+		return ErrNewer
+	case err != nil, header.Format < 1, header.Lineage == "", header.Sequence < 1, json.Unmarshal(data, into) != nil:
+		return ErrDamaged
+	}
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	if strict.Decode(into) != nil {
+		return ErrNewer
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package record
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+// Stamp is a record without its secrets, written on the user's Secret together
+// with the data. From the two a lost record can be rebuilt, and an old one recognised.
+type Stamp struct {
+	Header
+	// Values describes every value in the record, hidden and undeclared ones too.
+	Values map[string]Info `json:"values"`
+	// Keys lists the values that are keys of the Secret.
+	Keys []string `json:"keys,omitempty"`
+	// Templates lists the keys that were rendered from templates.
+	Templates []string `json:"templates,omitempty"`
+}
+
+// Stamp returns the stamp for a Secret that has the given value and template keys.
+func (r *Record) Stamp(keys, templates []string) *Stamp {
+	stamp := &Stamp{Header: r.Header, Values: make(map[string]Info, len(r.Values)), Keys: keys, Templates: templates}
+	for name, entry := range r.Values {
+		stamp.Values[name] = entry.Info
+	}
+	return stamp
+}
+
+// Encode returns the annotation's text. Equal stamps give equal text.
+func (s *Stamp) Encode() string { return string(encode(s)) }
+
+// Wrote reports whether Holdfast wrote the key along with this stamp, which may be nil.
+func (s *Stamp) Wrote(key string) bool {
+	return s != nil && (slices.Contains(s.Keys, key) || slices.Contains(s.Templates, key))
+}
+
+// ReadStamp returns the Secret's stamp, or nil if it has none. A stamp that was
+// copied from a Secret of another name says nothing about this one.
+func ReadStamp(secret *corev1.Secret) (*Stamp, error) {
+	text, ok := secret.Annotations[v1alpha1.StampAnnotation]
+	if !ok {
+		return nil, nil
+	}
+	var stamp Stamp
+	if err := decode([]byte(text), &stamp); err != nil {
+		return nil, err
+	}
+	if stamp.Secret != secret.Name {
+		return nil, nil
+	}
+	return &stamp, nil
+}
