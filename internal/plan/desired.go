@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/render"
+)
+
+// pruneExemptions keep the Secret when it leaves a Kustomization, a ResourceSet or a chart.
+var pruneExemptions = map[string]string{
+	"kustomize.toolkit.fluxcd.io/prune": "disabled",
+	"fluxcd.controlplane.io/prune":      "disabled",
+	"helm.sh/resource-policy":           "keep",
+}
+
+// requiredKeys lists, per type, groups of keys of which the API server demands at least one.
+var requiredKeys = map[corev1.SecretType][][]string{
+	corev1.SecretTypeTLS:              {{corev1.TLSCertKey}, {corev1.TLSPrivateKeyKey}},
+	corev1.SecretTypeBasicAuth:        {{corev1.BasicAuthUsernameKey, corev1.BasicAuthPasswordKey}},
+	corev1.SecretTypeSSHAuth:          {{corev1.SSHAuthPrivateKey}},
+	corev1.SecretTypeDockerConfigJson: {{corev1.DockerConfigJsonKey}},
+	corev1.SecretTypeDockercfg:        {{corev1.DockerConfigKey}},
+}
+
+// secretType returns the declared type, else the one that the Secret has or
+// last had. A type that depended on another manager's keys cannot come back without them.
+func (p *planner) secretType() corev1.SecretType {
+	if p.spec.Secret.Type != "" || p.live.exists {
+		return cmp.Or(p.spec.Secret.Type, p.live.Type, corev1.SecretTypeOpaque)
+	}
+	declared := func(key string) bool {
+		value, isValue := p.spec.Values[key]
+		_, isTemplate := p.spec.Secret.Template[key]
+		return isValue && !value.Hidden || isTemplate
+	}
+	for _, group := range requiredKeys[p.record.Type] {
+		if !slices.ContainsFunc(group, declared) {
+			return corev1.SecretTypeOpaque
+		}
+	}
+	return cmp.Or(p.record.Type, corev1.SecretTypeOpaque)
+}
+
+// desired renders Holdfast's part of the Secret from the sealed record.
+func (p *planner) desired() (*corev1.Secret, *Problem) {
+	values, data := map[string][]byte{}, map[string][]byte{}
+	for name, value := range p.spec.Values {
+		values[name] = p.record.Values[name].Data
+		if !value.Hidden {
+			data[name] = values[name]
+		}
+	}
+	rendered, err := render.All(p.spec.Secret.Template, values)
+	if err != nil {
+		return nil, problemf(v1alpha1.TemplateFailedReason, "spec.secret.template.%s", err)
+	}
+
+	annotations := maps.Clone(pruneExemptions)
+	maps.Copy(annotations, p.spec.Secret.Annotations)
+	annotations[v1alpha1.StampAnnotation] = p.record.Stamp(sortedKeys(data), sortedKeys(rendered)).Encode()
+	maps.Copy(data, rendered)
+
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: p.Target.Name, Namespace: p.Object.Namespace, Labels: p.spec.Secret.Labels, Annotations: annotations},
+		Type:       p.record.Type,
+		Data:       data,
+	}
+	if p.spec.Secret.Immutable {
+		secret.Immutable = new(true)
+	}
+	return secret, nil
+}
+
+// checkResult refuses a Secret that the API server would, before any value is
+// rotated for it and with a message that is sure to quote nothing.
+func (p *planner) checkResult(w *SecretWrite, dropped []string) *Problem {
+	data, annotations := overlay(p.live.Data, w.Desired.Data), overlay(p.live.Annotations, w.Desired.Annotations)
+	for _, key := range dropped {
+		delete(data, key)
+	}
+	size := 0
+	for _, value := range data {
+		size += len(value)
+	}
+	if size > corev1.MaxSecretSize {
+		return invalidf("spec.values and spec.secret.template: the Secret would hold %d bytes, over its limit of 1 MiB; declare fewer or shorter keys", size)
+	}
+	if err := apivalidation.ValidateAnnotationsSize(annotations); err != nil {
+		return invalidf("spec.secret.annotations: together with the stamp, %s; shorten them or declare fewer values", err)
+	}
+	for _, group := range requiredKeys[w.Desired.Type] {
+		if !slices.ContainsFunc(group, func(key string) bool { _, ok := data[key]; return ok }) {
+			return invalidf("spec.secret.type: a Secret of type %s needs a key out of %s; add it as a value or a template", w.Desired.Type, quoted(group))
+		}
+		if key := group[0]; (key == corev1.DockerConfigJsonKey || key == corev1.DockerConfigKey) && json.Unmarshal(data[key], new(map[string]any)) != nil {
+			return invalidf("spec.secret.type: a Secret of type %s needs a JSON object in %q; build it with dict and toJson", w.Desired.Type, key)
+		}
+	}
+	return nil
+}
+
+func overlay[V any](under, over map[string]V) map[string]V {
+	merged := make(map[string]V, len(under)+len(over))
+	maps.Copy(merged, under)
+	maps.Copy(merged, over)
+	return merged
+}

@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/ssa"
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+// liveSecret answers who wrote which part of a Secret, and who would write it
+// again. The API server takes a field from all its managers when someone
+// changes it, so a field that Holdfast manages is as Holdfast left it.
+type liveSecret struct {
+	*corev1.Secret // Empty if the Secret does not exist.
+
+	exists   bool
+	managers map[string]*fieldpath.Set
+	flux     string // The Flux objects that still apply the Secret.
+	owner    string // Its controller owner.
+}
+
+func newLiveSecret(secret *corev1.Secret, appliers []string) *liveSecret {
+	if secret == nil {
+		return &liveSecret{Secret: &corev1.Secret{}}
+	}
+	s := &liveSecret{Secret: secret, exists: true, managers: map[string]*fieldpath.Set{}}
+	for _, entry := range secret.ManagedFields {
+		if entry.FieldsV1 == nil {
+			continue
+		}
+		fields, err := ssa.FieldsToSet(*entry.FieldsV1)
+		if err != nil {
+			continue // The API server ignores such an entry too.
+		}
+		if earlier := s.managers[entry.Manager]; earlier != nil {
+			fields = *fields.Union(earlier)
+		}
+		s.managers[entry.Manager] = &fields
+	}
+	if !exemptFromApply(secret) {
+		s.flux = strings.Join(appliers, " and ")
+	}
+	if owner := metav1.GetControllerOf(secret); owner != nil {
+		s.owner = owner.Kind + "/" + owner.Name
+	}
+	return s
+}
+
+// exemptFromApply reports whether Flux lists the Secret but no longer writes it.
+func exemptFromApply(secret *corev1.Secret) bool {
+	var object unstructured.Unstructured
+	object.SetLabels(secret.Labels)
+	object.SetAnnotations(secret.Annotations)
+	prefix := kustomizev1.GroupVersion.Group + "/"
+	return slices.ContainsFunc([]map[string]string{
+		{prefix + "reconcile": kustomizev1.DisabledValue},
+		{prefix + "ssa": kustomizev1.IgnoreValue},
+		{prefix + "ssa": kustomizev1.IfNotPresentValue},
+	}, func(selector map[string]string) bool { return ssautils.AnyInMetadata(&object, selector) })
+}
+
+// field is one field of a Secret, under each path that a manager may have used for it.
+type field []fieldpath.Path
+
+func dataKey(key string) field {
+	return field{fieldpath.MakePathOrDie("data", key), fieldpath.MakePathOrDie("stringData", key)}
+}
+
+func label(key string) field {
+	return field{fieldpath.MakePathOrDie("metadata", "labels", key)}
+}
+
+func annotation(key string) field {
+	return field{fieldpath.MakePathOrDie("metadata", "annotations", key)}
+}
+
+var immutableFlag = field{fieldpath.MakePathOrDie("immutable")}
+
+// ours reports whether Holdfast manages the field, alone or not.
+func (s *liveSecret) ours(f field) bool {
+	fields := s.managers[v1alpha1.ControllerName]
+	return fields != nil && slices.ContainsFunc(f, fields.Has)
+}
+
+// others returns the field's managers apart from Holdfast.
+func (s *liveSecret) others(f field) []string {
+	return slices.DeleteFunc(sortedKeys(s.managers), func(manager string) bool {
+		return manager == v1alpha1.ControllerName || !slices.ContainsFunc(f, s.managers[manager].Has)
+	})
+}
+
+func isFlux(manager string) bool {
+	return manager == "kustomize-controller" || manager == "helm-controller"
+}
+
+func isPerson(manager string) bool { return strings.HasPrefix(manager, "kubectl") }
+
+func isProgram(manager string) bool { return !isPerson(manager) }
+
+// claimant names who would undo a change to the field, if anyone. Flux's field
+// ownership outlives a prune that was skipped, so it counts only together with an inventory.
+func (s *liveSecret) claimant(f field) string {
+	others := s.others(f)
+	switch {
+	case s.flux != "" && slices.ContainsFunc(others, isFlux):
+		return s.flux
+	case slices.ContainsFunc(others, isProgram):
+		return s.owner
+	}
+	return ""
+}
+
+// keeper names who decides a key's value in Holdfast's place, if anyone.
+func (s *liveSecret) keeper(key string) string {
+	if claimant := s.claimant(dataKey(key)); claimant != "" {
+		return claimant
+	}
+	return s.owner
+}
+
+// editedByHand reports whether kubectl, and nothing else, last set the key.
+func (s *liveSecret) editedByHand(key string) bool {
+	others := s.others(dataKey(key))
+	return !s.ours(dataKey(key)) && len(others) > 0 && !slices.ContainsFunc(others, isProgram)
+}
+
+// setByFlux reports whether Flux changed the key after Holdfast last wrote it.
+// That shows before the inventory does, which Flux writes last.
+func (s *liveSecret) setByFlux(key string) bool {
+	return !s.ours(dataKey(key)) && slices.ContainsFunc(s.others(dataKey(key)), isFlux)
+}
+
+// value returns the key's bytes, unless they are only a placeholder.
+func (s *liveSecret) value(key string) ([]byte, bool) {
+	data := s.Data[key]
+	return data, len(data) > 0 && !isCiphertext(data)
+}
+
+// isCiphertext recognises a SOPS value that was applied without being decrypted.
+func isCiphertext(data []byte) bool {
+	data = bytes.TrimSpace(data)
+	return bytes.HasPrefix(data, []byte("ENC[")) && bytes.HasSuffix(data, []byte("]"))
+}

@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// report fills in what status and events say of a decision that succeeds.
+func (p *planner) report(d *Decision) {
+	var refusals []string
+	for _, name := range p.names {
+		entry := p.record.Values[name]
+		d.Values = append(d.Values, v1alpha1.ValueStatus{
+			Name:      name,
+			Origin:    entry.Origin,
+			Revision:  entry.Revision,
+			Version:   entry.Version,
+			CreatedAt: metav1.NewTime(entry.CreatedAt),
+			Source:    v1alpha1.Source(entry.Source),
+			KeptBy:    p.live.keeper(name),
+			Note:      p.note(name, entry),
+		})
+		if entry.Refusal != "" && entry.Revision > p.lastPublished(name).Revision {
+			refusals = append(refusals, fmt.Sprintf("%q: %s", name, refusalNote(entry)))
+		}
+	}
+	if d.Secret != nil {
+		d.News, d.Refusals = p.news(d.Secret), firstFew(refusals, ". ")
+	}
+}
+
+func (p *planner) note(name string, entry record.Entry) string {
+	if entry.Refusal != "" && p.spec.Values[name].Rotation.Revision == entry.Revision {
+		return refusalNote(entry)
+	}
+	if recipe, spelling := settings(p.generators[name]); recipe != "" && (recipe != entry.Recipe || spelling != entry.Spelling) {
+		return "the edited settings apply from the next rotation"
+	}
+	return ""
+}
+
+func refusalNote(entry record.Entry) string {
+	return fmt.Sprintf("revision %d did not rotate the value because %s; raise it again once that no longer holds", entry.Revision, entry.Refusal)
+}
+
+// news describes a write by comparing the record with what was last published,
+// so it is just as right when an earlier pass stored the record and then failed.
+func (p *planner) news(w *SecretWrite) string {
+	byVerb := map[string][]string{}
+	for _, name := range p.names {
+		entry, last := p.record.Values[name], p.lastPublished(name)
+		verb := string(entry.Origin)
+		switch {
+		case entry.Origin == v1alpha1.OriginRestored && (p.stored == nil || p.stored.Values[name].Version < entry.Version):
+		case entry.Version == last.Version && last.Spelling != "" && last.Spelling != entry.Spelling:
+			verb = "re-encoded"
+		case entry.Version <= last.Version || entry.MadeFor != p.Object.UID:
+			continue
+		case entry.Origin == v1alpha1.OriginGenerated && entry.Version > 1:
+			verb = "rotated"
+		}
+		byVerb[verb] = append(byVerb[verb], name)
+	}
+
+	var parts []string
+	for _, verb := range sortedKeys(byVerb) {
+		parts = append(parts, verb+" "+quoted(byVerb[verb]))
+	}
+	switch {
+	case p.movedFrom != "":
+		parts = append(parts, fmt.Sprintf("carried the values over from Secret %q", p.movedFrom))
+	case w.Undoes != "":
+		parts = append(parts, "undid an edit by "+w.Undoes)
+	case len(parts) == 0:
+		parts = append(parts, "no value changed")
+	}
+	action := "updated"
+	if !p.live.exists || w.Recreate {
+		action = "created"
+	}
+	return fmt.Sprintf("Secret %q %s: %s", p.Target.Name, action, strings.Join(parts, "; "))
+}
+
+func quoted(names []string) string {
+	list := make([]string, len(names))
+	for i, name := range names {
+		list[i] = strconv.Quote(name)
+	}
+	return firstFew(list, ", ")
+}
+
+// firstFew joins a list, cut to a length that suits a condition or an event.
+func firstFew(list []string, separator string) string {
+	const most = 20
+	if len(list) <= most {
+		return strings.Join(list, separator)
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(list[:most], separator), len(list)-most)
+}
+
+func itoa(n int64) string { return strconv.FormatInt(n, 10) }

@@ -1,0 +1,195 @@
+package plan
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// keep takes into the record each key of the Secret that should win over it,
+// and reports the values that are then still lost.
+func (p *planner) keep() *Problem {
+	var lost []string
+	for _, name := range p.names {
+		entry, known := p.record.Values[name]
+		if data, ok := p.live.value(name); ok && !bytes.Equal(data, entry.Data) {
+			switch {
+			case !known, p.setByKeeper(name), p.unpublished(name):
+				entry = p.replace(name, entry, data, v1alpha1.OriginAdopted)
+			case entry.Lost() && !p.stamp.Wrote(name):
+				// Put back by hand. A key that the stamp accounts for is an old copy or an edit.
+				entry = p.replace(name, entry, data, v1alpha1.OriginRestored)
+			}
+			// Anything else is drift, which publish undoes.
+			p.record.Values[name] = entry
+		}
+		if known && entry.Lost() && (!p.rotationRequested(name) || p.refusal(name) != "") {
+			lost = append(lost, name)
+		}
+	}
+	if len(lost) > 0 {
+		return p.lost(lost)
+	}
+	return nil
+}
+
+func (p *planner) lost(names []string) *Problem {
+	first := names[0]
+	problem := problemf(v1alpha1.ValueLostReason, "the current value of %s is in neither Secret %q nor record %q; restore them from a backup",
+		quoted(names), p.Target.Name, record.Name(p.Target.Name))
+	if p.stamp.Wrote(first) {
+		problem.Message += ", or put the right bytes in the Secret and remove its annotation " + v1alpha1.StampAnnotation
+	} else {
+		problem.Message += ", or put the right bytes in the Secret under the value's name"
+	}
+	if p.generators[first] != nil {
+		problem.Message += "; for a new value, raise rotation.revision above " + itoa(p.record.Values[first].Revision)
+		if p.spec.Values[first].Rotation.Locked {
+			problem.Message += " and unset rotation.locked"
+		}
+	}
+	return problem
+}
+
+// setByKeeper reports whether the key's present bytes are another keeper's will.
+func (p *planner) setByKeeper(name string) bool {
+	if p.stamp != nil && slices.Contains(p.stamp.Templates, name) {
+		return false
+	}
+	if p.live.keeper(name) != "" && !p.live.editedByHand(name) {
+		return true
+	}
+	// Only for a key that Holdfast published does Flux's sole ownership prove a later change.
+	published := p.stamp.Wrote(name) || p.stamp == nil && !p.spec.Values[name].Hidden
+	return published && p.live.setByFlux(name)
+}
+
+// unpublished reports whether this object made the record's value and nobody has
+// seen it yet. A key that reached the Secret first then wins, as it would have
+// had the cache shown it in time.
+func (p *planner) unpublished(name string) bool {
+	entry := p.record.Values[name]
+	return entry.MadeFor == p.Object.UID && p.lastPublished(name).Version == 0 && p.movedFrom == ""
+}
+
+// lastPublished returns the highest version and revision that the stamp or the status has for a value.
+func (p *planner) lastPublished(name string) record.Info {
+	var info record.Info
+	if p.stamp != nil {
+		info = p.stamp.Values[name]
+	}
+	if i := slices.IndexFunc(p.status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == name }); i >= 0 {
+		info.Version, info.Revision = max(info.Version, p.status.Values[i].Version, 1), max(info.Revision, p.status.Values[i].Revision)
+	}
+	return info
+}
+
+// checkMissing reports the values that were never known and may not be generated.
+func (p *planner) checkMissing() *Problem {
+	var missing, encrypted []string
+	for _, name := range p.names {
+		switch _, known := p.record.Values[name]; {
+		case known:
+		case isCiphertext(p.live.Data[name]):
+			encrypted = append(encrypted, name)
+		case p.generators[name] == nil:
+			missing = append(missing, name)
+		}
+	}
+	switch {
+	case len(encrypted) > 0:
+		return problemf(v1alpha1.ValueMissingReason, "Secret %q holds SOPS ciphertext in %s; have Flux decrypt it, or remove the key to get a new value", p.Target.Name, quoted(encrypted))
+	case len(missing) > 0:
+		return problemf(v1alpha1.ValueMissingReason, "Secret %q has no value for %s, declared as existing; put it in the Secret, or choose a source that generates", p.Target.Name, quoted(missing))
+	}
+	return nil
+}
+
+// renew generates, rotates and re-encodes. It returns the generators whose
+// values it needs and did not find in Fresh.
+func (p *planner) renew() map[string]backend.Generator {
+	wanted := map[string]backend.Generator{}
+	for _, name := range p.names {
+		entry, known := p.record.Values[name]
+		if known && p.rotationRequested(name) {
+			// A refused request is used up. Left pending, it would fire on the
+			// day the lock or the keeper goes away, when nobody expects it.
+			if entry.Refusal = p.refusal(name); entry.Refusal != "" {
+				entry.Revision = p.spec.Values[name].Rotation.Revision
+			}
+		}
+		switch fresh := p.Fresh[name]; {
+		case known && entry.Revision >= p.spec.Values[name].Rotation.Revision:
+			entry = p.respell(name, entry)
+		case len(fresh) > 0:
+			entry = p.replace(name, entry, fresh, v1alpha1.OriginGenerated)
+		default:
+			wanted[name] = p.generators[name]
+		}
+		p.record.Values[name] = entry
+	}
+	return wanted
+}
+
+func (p *planner) rotationRequested(name string) bool {
+	return p.spec.Values[name].Rotation.Revision > p.record.Values[name].Revision
+}
+
+// refusal says why the value may not rotate now, if so.
+func (p *planner) refusal(name string) string {
+	switch keeper := p.live.keeper(name); {
+	case p.spec.Values[name].Rotation.Locked:
+		return "it was locked"
+	case p.generators[name] == nil:
+		return "its source does not generate"
+	case keeper != "" && !p.record.Values[name].Lost():
+		return "it was kept by " + keeper
+	}
+	return ""
+}
+
+// replace returns the entry for a value's next version.
+func (p *planner) replace(name string, old record.Entry, data []byte, origin v1alpha1.Origin) record.Entry {
+	next := supersede(old, record.Info{
+		Version:   old.Version + 1,
+		Revision:  p.spec.Values[name].Rotation.Revision,
+		Origin:    origin,
+		CreatedAt: p.Now.UTC().Truncate(time.Second),
+		Source:    record.Source(p.Source),
+		Verbatim:  origin != v1alpha1.OriginGenerated,
+	})
+	next.Data, next.MadeFor = data, p.Object.UID
+	next.Recipe, next.Spelling = settings(p.generators[name])
+	if last := p.lastPublished(name).Version; last > 0 && last < old.Version && len(old.Previous) > 0 {
+		next.Previous = old.Previous // The version being replaced never reached the Secret.
+	}
+	return next
+}
+
+// respell re-encodes a generated value if its format, and nothing else, was edited.
+func (p *planner) respell(name string, entry record.Entry) record.Entry {
+	formatter, ok := p.generators[name].(backend.Formatter)
+	if !ok || entry.Verbatim || entry.Recipe != formatter.Recipe() || entry.Spelling == formatter.Format() || p.live.keeper(name) != "" {
+		return entry
+	}
+	// Bytes that do not decode stay as they are, and status notes the pending edit.
+	if data, err := formatter.Reformat(entry.Data, entry.Spelling); err == nil {
+		entry.Data, entry.Spelling = data, formatter.Format()
+	}
+	return entry
+}
+
+// settings returns what a generator, which may be nil, says of its values.
+func settings(generator backend.Generator) (recipe, spelling string) {
+	if generator != nil {
+		recipe = generator.Recipe()
+	}
+	if formatter, ok := generator.(backend.Formatter); ok {
+		spelling = formatter.Format()
+	}
+	return recipe, spelling
+}

@@ -1,0 +1,171 @@
+// Package render executes the templates of a GeneratedSecret.
+//
+// Templates are untrusted and their inputs are secret. So the same input always
+// gives the same output, time and memory are bounded, and errors say where a
+// template failed without repeating anything that it computed.
+package render
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// MaxTemplateBytes limits the text of all of an object's templates together.
+const MaxTemplateBytes = 1 << 20
+
+// Error is the failure of one template. Its text is safe to publish.
+type Error struct {
+	Key   string
+	Cause string
+}
+
+func (e *Error) Error() string { return e.Key + ": " + e.Cause }
+
+// safeError is an error whose text is known to hold no secret.
+type safeError string
+
+func (e safeError) Error() string { return string(e) }
+
+// All renders each template over the values.
+func All[T ~string](templates map[string]T, values map[string][]byte) (map[string][]byte, *Error) {
+	if len(templates) == 0 {
+		return nil, nil
+	}
+	data := make(map[string]string, len(values))
+	for name, value := range values {
+		data[name] = string(value)
+	}
+	budget := newBudget()
+	funcs := functions(data, budget)
+
+	rendered := make(map[string][]byte, len(templates))
+	text, room := 0, corev1.MaxSecretSize
+	for _, key := range slices.Sorted(maps.Keys(templates)) {
+		if text += len(templates[key]); text > MaxTemplateBytes {
+			return nil, &Error{key, "the templates together are longer than 1 MiB"}
+		}
+		tmpl, err := compile(key, string(templates[key]), funcs)
+		if err != nil {
+			return nil, &Error{key, err.Error()} // No value has been read yet.
+		}
+		out := boundedBuffer{room: room}
+		if err := tmpl.Execute(&out, data); err != nil {
+			return nil, &Error{key, describe(err)}
+		}
+		rendered[key] = append([]byte{}, out.buffer.Bytes()...)
+		room = out.room
+	}
+	return rendered, nil
+}
+
+func compile(key, text string, funcs template.FuncMap) (*template.Template, error) {
+	if strings.Count(text, "{{") > maxActions {
+		return nil, fmt.Errorf("more than %d actions", maxActions)
+	}
+	tmpl, err := template.New(key).Option("missingkey=error").Funcs(funcs).Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(tmpl.Templates()) > 1 {
+		return nil, errNested
+	}
+	return tmpl, meter(tmpl.Root, 0)
+}
+
+const (
+	maxActions = 10000
+	maxDepth   = 32
+)
+
+var errNested = errors.New("define, block and template are not supported")
+
+// meter makes every loop under list pay for each turn. Without nested
+// templates, loops are the only way to run a piece of text more than once.
+func meter(list *parse.ListNode, depth int) error {
+	if list == nil {
+		return nil
+	}
+	if depth > maxDepth {
+		return fmt.Errorf("if, with and range are nested more than %d deep", maxDepth)
+	}
+	for _, node := range list.Nodes {
+		var branch *parse.BranchNode
+		switch node := node.(type) {
+		case *parse.TemplateNode:
+			return errNested
+		case *parse.IfNode:
+			branch = &node.BranchNode
+		case *parse.WithNode:
+			branch = &node.BranchNode
+		case *parse.RangeNode:
+			branch = &node.BranchNode
+			toll, err := parse.Parse("loop", fmt.Sprintf("{{%s %d}}", turnFunc, len(node.List.String())), "", "", map[string]any{turnFunc: true})
+			if err != nil {
+				return err
+			}
+			node.List.Nodes = append(toll["loop"].Root.Nodes, node.List.Nodes...)
+		default:
+			continue
+		}
+		if err := errors.Join(meter(branch.List, depth+1), meter(branch.ElseList, depth+1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var (
+	// execError splits an error of text/template into line, action and cause.
+	// Only the cause can quote a value.
+	execError = regexp.MustCompile(`(?s)^template: [^:]*:(\d+):\d+: executing "[^"]*" at <(.*?)>: (.*)$`)
+
+	unknownName = regexp.MustCompile(`^map has no entry for key ("\w+")$`)
+
+	// aboutTypes matches the causes that name only functions, fields and types.
+	aboutTypes = regexp.MustCompile(`^(wrong number of args for|wrong type for value;|can't evaluate field|can't give argument to non-function) `)
+)
+
+// describe returns what may be said in the open about a failed execution.
+func describe(err error) string {
+	var safe safeError
+	isSafe := errors.As(err, &safe)
+	parts := execError.FindStringSubmatch(err.Error())
+	if isSafe && (parts == nil || safe == errRunaway) {
+		return string(safe)
+	}
+
+	cause := "failed; the details are withheld because they may quote a value"
+	if parts == nil {
+		return cause
+	}
+	if name := unknownName.FindStringSubmatch(parts[3]); name != nil {
+		cause = "unknown name " + name[1]
+	} else if isSafe {
+		cause = string(safe)
+	} else if aboutTypes.MatchString(parts[3]) {
+		cause = parts[3]
+	}
+	return fmt.Sprintf("line %s, at <%.200s>: %s", parts[1], parts[2], cause)
+}
+
+// boundedBuffer refuses output that no Secret could hold.
+type boundedBuffer struct {
+	buffer bytes.Buffer
+	room   int
+}
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	if b.room -= len(p); b.room < 0 {
+		return 0, safeError("the result is larger than a Secret's limit of 1 MiB")
+	}
+	return b.buffer.Write(p)
+}
