@@ -1,0 +1,133 @@
+// Command holdfast-controller generates Kubernetes secret values once and keeps them.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	runtimeclient "github.com/fluxcd/pkg/runtime/client"
+	runtimectrl "github.com/fluxcd/pkg/runtime/controller"
+	"github.com/fluxcd/pkg/runtime/events"
+	"github.com/fluxcd/pkg/runtime/leaderelection"
+	"github.com/fluxcd/pkg/runtime/logger"
+	"github.com/fluxcd/pkg/runtime/probes"
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/controllers"
+	"github.com/holdfast-dev/holdfast/internal/inventory"
+)
+
+type options struct {
+	metricsAddr, healthAddr, eventsAddr string
+	concurrent                          int
+	gracefulShutdown                    time.Duration
+
+	client      runtimeclient.Options
+	log         logger.Options
+	leader      leaderelection.Options
+	rateLimiter runtimectrl.RateLimiterOptions
+	watch       runtimectrl.WatchOptions
+}
+
+func (o *options) bind(flags *pflag.FlagSet) {
+	flags.StringVar(&o.metricsAddr, "metrics-addr", ":8080", "The address of the metrics endpoint, or 0 for none.")
+	flags.StringVar(&o.healthAddr, "health-addr", ":9440", "The address of the health endpoints, or 0 for none.")
+	flags.StringVar(&o.eventsAddr, "events-addr", "", "The URL of Flux's notification-controller.")
+	flags.IntVar(&o.concurrent, "concurrent", 16, "The number of objects reconciled at once.")
+	flags.DurationVar(&o.gracefulShutdown, "graceful-shutdown-timeout", 20*time.Second, "How long running reconciles get to finish on shutdown.")
+	o.client.BindFlags(flags)
+	o.log.BindFlags(flags)
+	o.leader.BindFlags(flags)
+	o.rateLimiter.BindFlags(flags)
+	o.watch.BindFlags(flags)
+	flags.Lookup("watch-configs-label-selector").Hidden = true // Comes with the others; every Secret is watched.
+}
+
+func main() {
+	var o options
+	o.bind(pflag.CommandLine)
+	pflag.Parse()
+	logger.SetLogger(logger.NewLogger(o.log))
+
+	if err := run(ctrl.SetupSignalHandler(), o); err != nil {
+		ctrl.Log.Error(err, "the controller stopped")
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, o options) error {
+	runtimeNamespace, watchNamespace := os.Getenv(runtimectrl.EnvRuntimeNamespace), ""
+	if !o.watch.AllNamespaces {
+		if watchNamespace = runtimeNamespace; watchNamespace == "" {
+			return errors.New("--watch-all-namespaces=false needs RUNTIME_NAMESPACE")
+		}
+	}
+	mgr, err := newManager(o, runtimeNamespace, watchNamespace)
+	if err != nil {
+		return err
+	}
+	probes.SetupChecks(mgr, ctrl.Log)
+
+	recorder, err := events.NewRecorder(ctrl.Log, o.eventsAddr, v1alpha1.ControllerName, events.WithManager(mgr))
+	if err != nil {
+		return fmt.Errorf("--events-addr: %w", err)
+	}
+	index, err := inventory.New(mgr.GetConfig(), watchNamespace)
+	if err != nil {
+		return err
+	}
+	reconciler := &controllers.GeneratedSecretReconciler{Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), Events: recorder, Inventory: index}
+	if err := reconciler.SetupWithManager(ctx, mgr, controller.Options{
+		MaxConcurrentReconciles: o.concurrent,
+		RateLimiter:             runtimectrl.GetRateLimiter(o.rateLimiter),
+	}); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(o options, runtimeNamespace, watchNamespace string) (ctrl.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	shard, err := runtimectrl.GetWatchSelector(o.watch)
+	if err != nil {
+		return nil, fmt.Errorf("--watch-label-selector: %w", err)
+	}
+	lease := v1alpha1.ControllerName + "-leader-election"
+	if o.watch.LabelSelector != "" {
+		lease = leaderelection.GenerateID(lease, o.watch.LabelSelector)
+	}
+
+	config := runtimeclient.GetConfigOrDie(o.client)
+	config.WarningHandlerWithContext = rest.NoWarnings{} // An admission warning can quote a Secret.
+
+	return ctrl.NewManager(config, ctrl.Options{
+		Scheme: scheme,
+		Cache:  controllers.CacheOptions(watchNamespace, shard),
+		// Otherwise the pass that follows a write would often see the state before it.
+		Client:                        client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}},
+		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddr},
+		HealthProbeBindAddress:        o.healthAddr,
+		GracefulShutdownTimeout:       &o.gracefulShutdown,
+		LeaderElection:                o.leader.Enable,
+		LeaderElectionID:              lease,
+		LeaderElectionNamespace:       runtimeNamespace,
+		LeaderElectionReleaseOnCancel: o.leader.ReleaseOnCancel,
+		LeaseDuration:                 &o.leader.LeaseDuration,
+		RenewDeadline:                 &o.leader.RenewDeadline,
+		RetryPeriod:                   &o.leader.RetryPeriod,
+	})
+}

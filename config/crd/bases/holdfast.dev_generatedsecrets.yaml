@@ -1,0 +1,481 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  name: generatedsecrets.holdfast.dev
+spec:
+  group: holdfast.dev
+  names:
+    kind: GeneratedSecret
+    listKind: GeneratedSecretList
+    plural: generatedsecrets
+    shortNames:
+    - gsec
+    singular: generatedsecret
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.published.secretName
+      name: Secret
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Overlap")].status
+      name: Overlap
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          GeneratedSecret declares a Secret whose values are generated once and then
+          kept. A value changes only when its rotation is requested.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec declares the values and the Secret that holds them.
+            properties:
+              deletionPolicy:
+                description: |-
+                  DeletionPolicy says what happens when this object is deleted. Retain, the
+                  default, keeps the Secret and its record for the object's return. Delete
+                  removes the record, and the Secret unless it was adopted or is shared.
+                enum:
+                - Retain
+                - Delete
+                type: string
+              renamedFrom:
+                description: |-
+                  RenamedFrom is the former name of this object or of its Secret. It carries
+                  the values over when both names change at once; changing only one of them
+                  needs no help. While it names nothing that exists, nothing is generated.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              secret:
+                description: |-
+                  Secret shapes the Secret. When omitted, the Secret has this object's name
+                  and one key for each value.
+                nullable: true
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations to set on the Secret. This object's own
+                      annotations are never copied.
+                    maxProperties: 256
+                    nullable: true
+                    type: object
+                  immutable:
+                    description: |-
+                      Immutable marks the Secret immutable. Changing its data then deletes and
+                      creates it, which Holdfast does only to a Secret that it wholly owns.
+                    nullable: true
+                    type: boolean
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels to set on the Secret. This object's own labels
+                      are never copied.
+                    maxProperties: 256
+                    nullable: true
+                    type: object
+                  name:
+                    description: |-
+                      Name of the Secret, in this object's namespace. It defaults to the
+                      object's name. Changing it copies the values to the new Secret and leaves
+                      the old one in place.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  template:
+                    additionalProperties:
+                      description: |-
+                        Template is the text of a Go template. It is nullable only so that a key with
+                        nothing after its colon is reported instead of dropped.
+                      type: string
+                    description: |-
+                      Template maps further keys of the Secret to Go templates. A value is
+                      {{ .name }}, or {{ value "name" }} if its name holds a dot or a hyphen.
+                      Text with no {{ }} is used as it is.
+                    maxProperties: 256
+                    nullable: true
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'every key must be a valid Secret key: at most 253
+                        letters, digits, ''-'', ''_'' or ''.'', neither ''.'' nor
+                        starting with ''..'''
+                      rule: self.all(k, k.size() <= 253 && k.matches('^[-._a-zA-Z0-9]+$')
+                        && k != '.' && !k.startsWith('..'))
+                  type:
+                    description: |-
+                      Type of the Secret. When omitted, an existing Secret keeps its type and a
+                      new one is Opaque.
+                    maxLength: 253
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .type
+                  message: Holdfast does not write records, service account tokens
+                    or Helm releases
+                  rule: '!has(self.type) || !(self.type in [''holdfast.dev/record'',
+                    ''kubernetes.io/service-account-token'', ''helm.sh/release.v1''])'
+              suspend:
+                description: |-
+                  Suspend stops all writes to the Secret and its record, repairs and
+                  clean-up included. Status still says whether the Secret is up to date.
+                nullable: true
+                type: boolean
+              values:
+                additionalProperties:
+                  description: Value is one secret value. It has exactly one source.
+                  properties:
+                    bytes:
+                      description: |-
+                        Bytes generates random bytes. With no settings, `bytes: {}`, it is 32
+                        bytes in hex.
+                      nullable: true
+                      properties:
+                        encoding:
+                          description: 'Encoding is hex, base64, base64url, base32
+                            or raw. Default: hex.'
+                          enum:
+                          - hex
+                          - base64
+                          - base64url
+                          - base32
+                          - raw
+                          type: string
+                        length:
+                          description: |-
+                            Length is the number of random bytes, before encoding. An edit applies
+                            from the next rotation. Default: 32.
+                          format: int32
+                          maximum: 65536
+                          minimum: 1
+                          type: integer
+                        padding:
+                          description: 'Padding keeps the trailing "=" of base64,
+                            base64url and base32. Default: true.'
+                          type: boolean
+                        prefix:
+                          description: Prefix is fixed text put before the encoded
+                            bytes.
+                          maxLength: 256
+                          type: string
+                      type: object
+                    existing:
+                      description: |-
+                        Existing keeps what the Secret or its record already holds under this
+                        name, and never generates. Write `existing: {}`.
+                      nullable: true
+                      type: object
+                    hidden:
+                      description: |-
+                        Hidden leaves the value out of the Secret; templates still see it. Its
+                        only copy is then in the record.
+                      nullable: true
+                      type: boolean
+                    password:
+                      description: |-
+                        Password generates text. With no settings, `password: {}`, it is 32
+                        letters and digits.
+                      nullable: true
+                      properties:
+                        allowRepeat:
+                          description: 'AllowRepeat lets a character appear more than
+                            once. Default: true.'
+                          type: boolean
+                        digits:
+                          description: |-
+                            Digits is the exact number of digits. When omitted, digits are drawn
+                            along with the letters.
+                          format: int32
+                          maximum: 4096
+                          minimum: 0
+                          type: integer
+                        length:
+                          description: 'Length is the number of characters after the
+                            prefix. Default: 32.'
+                          format: int32
+                          maximum: 4096
+                          minimum: 1
+                          type: integer
+                        noUpper:
+                          description: NoUpper leaves out capital letters.
+                          nullable: true
+                          type: boolean
+                        prefix:
+                          description: Prefix is fixed text put before the password.
+                          maxLength: 256
+                          type: string
+                        symbolCharacters:
+                          description: |-
+                            SymbolCharacters is the ASCII punctuation to draw symbols from. It needs
+                            symbols to be set. Default: !#%*+-.=?@^_~
+                          maxLength: 256
+                          type: string
+                        symbols:
+                          description: 'Symbols is the exact number of symbols. Default:
+                            0.'
+                          format: int32
+                          maximum: 4096
+                          minimum: 0
+                          type: integer
+                      type: object
+                    rotation:
+                      description: Rotation says when the value may change. When omitted,
+                        it never does.
+                      nullable: true
+                      properties:
+                        locked:
+                          description: |-
+                            Locked refuses every rotation. A revision raised while the value is locked
+                            is used up, so unlocking alone never rotates.
+                          nullable: true
+                          type: boolean
+                        revision:
+                          description: |-
+                            Revision requests a new value when it rises above the highest revision
+                            seen so far. Lowering it, as a revert does, changes nothing. Default: 0.
+                          format: int64
+                          maximum: 9007199254740991
+                          minimum: 0
+                          type: integer
+                      type: object
+                    uuid:
+                      description: 'UUID generates a random (version 4) UUID. Write
+                        `uuid: {}`.'
+                      nullable: true
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'needs exactly one source out of password, bytes, uuid
+                      and existing; a source with no settings is written with braces,
+                      as in `password: {}`'
+                    rule: '[has(self.password), has(self.bytes), has(self.uuid), has(self.existing)].exists_one(x,
+                      x)'
+                description: |-
+                  Values maps each value's name to its source. The name is also its key in
+                  the Secret. Removing a value takes its key out of the Secret; declaring it
+                  again brings back the same bytes.
+                maxProperties: 256
+                minProperties: 1
+                type: object
+                x-kubernetes-validations:
+                - message: 'every name must be a valid Secret key: at most 253 letters,
+                    digits, ''-'', ''_'' or ''.'', neither ''.'' nor starting with
+                    ''..'''
+                  rule: self.all(k, k.size() <= 253 && k.matches('^[-._a-zA-Z0-9]+$')
+                    && k != '.' && !k.startsWith('..'))
+            required:
+            - values
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: Status reports what was published. It never holds a secret.
+            properties:
+              conditions:
+                description: Conditions holds Ready and, only while true, Reconciling,
+                  Stalled and Overlap.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastHandledReconcileAt:
+                description: |-
+                  LastHandledReconcileAt holds the value of the most recent
+                  reconcile request value, so a change of the annotation value
+                  can be detected.
+                type: string
+              observedGeneration:
+                description: |-
+                  ObservedGeneration is the last generation that was reconciled, with or
+                  without success.
+                format: int64
+                type: integer
+              published:
+                description: Published describes the Secret as it was when this object
+                  was last Ready.
+                properties:
+                  generation:
+                    description: Generation is the generation of this object that
+                      was published.
+                    format: int64
+                    type: integer
+                  keys:
+                    description: Keys lists the keys that Holdfast wrote.
+                    items:
+                      type: string
+                    type: array
+                  lineage:
+                    description: Lineage is the random id that the record got when
+                      it was first written.
+                    type: string
+                  reasserted:
+                    description: |-
+                      Reasserted is true once Holdfast has put back something that the Secret's
+                      owner removed. It does not do so twice for one generation and sequence.
+                    type: boolean
+                  secretName:
+                    description: SecretName is the name of the Secret.
+                    type: string
+                  secretUID:
+                    description: SecretUID is the UID of the Secret.
+                    type: string
+                  sequence:
+                    description: Sequence counts the changes to the record.
+                    format: int64
+                    type: integer
+                type: object
+              values:
+                description: Values describes each value as it was when this object
+                  was last Ready.
+                items:
+                  description: ValueStatus describes a value without revealing it.
+                  properties:
+                    createdAt:
+                      description: CreatedAt is when the value was generated or adopted.
+                      format: date-time
+                      type: string
+                    keptBy:
+                      description: |-
+                        KeptBy names the Flux object or the operator that still writes this key.
+                        Holdfast follows its changes and rotates nothing until it lets go.
+                      type: string
+                    name:
+                      description: Name of the value.
+                      type: string
+                    note:
+                      description: Note explains an edit that has not changed the
+                        value.
+                      type: string
+                    origin:
+                      description: |-
+                        Origin is generated, adopted (taken from an existing Secret) or restored
+                        (taken back from the Secret after the record was lost or rolled back).
+                      type: string
+                    revision:
+                      description: Revision is the highest rotation.revision seen.
+                        Go above it to rotate.
+                      format: int64
+                      type: integer
+                    source:
+                      description: Source is what Flux was applying when the value
+                        was generated or adopted.
+                      properties:
+                        appliedBy:
+                          description: AppliedBy is the Kustomization or HelmRelease,
+                            as Kind/namespace/name.
+                          type: string
+                        revision:
+                          description: Revision of the source, such as main@sha1:<commit>.
+                          type: string
+                        url:
+                          description: URL of the repository or bucket, without credentials.
+                          type: string
+                      type: object
+                    version:
+                      description: Version is 1 for the first value and rises each
+                        time it is replaced.
+                      format: int64
+                      type: integer
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

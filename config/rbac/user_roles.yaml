@@ -1,0 +1,23 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdfast-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [holdfast.dev]
+    resources: [generatedsecrets]
+    verbs: [get, list, watch]
+---
+# Whoever may write a GeneratedSecret can write the Secrets of its namespace,
+# as the built-in edit and admin roles already can.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdfast-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [holdfast.dev]
+    resources: [generatedsecrets]
+    verbs: [create, update, patch, delete, deletecollection]

@@ -1,0 +1,55 @@
+package controllers
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// CacheOptions returns the cache that the reconcilers expect. It holds the
+// GeneratedSecrets that shard selects, in one namespace or with "" in all.
+//
+// Secrets are not selected by label, because operators reset the labels of
+// Secrets that Holdfast shares with them. All are watched, and of those that
+// are not Holdfast's only the name is kept.
+func CacheOptions(namespace string, shard labels.Selector) cache.Options {
+	options := cache.Options{ByObject: map[client.Object]cache.ByObject{
+		&v1alpha1.GeneratedSecret{}: {Label: shard, Transform: cache.TransformStripManagedFields()},
+		&corev1.Secret{}:            {Field: fields.OneTermNotEqualSelector("type", string(plan.HelmReleaseType)), Transform: forgetUnrelated},
+	}}
+	if namespace != "" {
+		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
+	}
+	return options
+}
+
+func forgetUnrelated(in any) (any, error) {
+	if s, ok := in.(*corev1.Secret); ok && !cachedWhole(s) {
+		*s = corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name, UID: s.UID, ResourceVersion: s.ResourceVersion}}
+	}
+	return in, nil
+}
+
+func cachedWhole(s *corev1.Secret) bool {
+	_, stamped := s.Annotations[v1alpha1.StampAnnotation]
+	return stamped || s.Type == v1alpha1.RecordType
+}
+
+// headerOf returns the header of a record or of a stamped Secret, else the zero Header.
+func headerOf(s *corev1.Secret) record.Header {
+	if s.Type == v1alpha1.RecordType {
+		if rec, err := record.Decode(s); err == nil {
+			return rec.Header
+		}
+	} else if stamp, _ := record.ReadStamp(s); stamp != nil {
+		return stamp.Header
+	}
+	return record.Header{}
+}

@@ -1,0 +1,128 @@
+// Package controllers holds the reconcilers. Each gathers facts, asks package
+// plan what to do, does it, and reports.
+package controllers
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/events"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+// +kubebuilder:rbac:groups=holdfast.dev,resources=generatedsecrets,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=holdfast.dev,resources=generatedsecrets/status,verbs=patch
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;patch;delete
+// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
+
+const (
+	// raceRetry is the pause after losing a write to someone else on live data.
+	raceRetry = 250 * time.Millisecond
+
+	// problemRetry backs up the watches, which do not see another shard's objects.
+	problemRetry = time.Minute
+)
+
+// errStale means that the facts of a pass were, or may have been, out of date.
+var errStale = errors.New("the cluster changed since it was read")
+
+// GeneratedSecretReconciler keeps the values of GeneratedSecrets.
+type GeneratedSecretReconciler struct {
+	// Client writes to the API server and reads from the cache.
+	Client client.Client
+	// APIReader reads from the API server.
+	APIReader client.Reader
+	Events    events.Recorder
+	Inventory *inventory.Index
+
+	repairs repairLimiter
+}
+
+// Reconcile tries a pass on the cache, which costs no request when all is well,
+// and another on live data if the cache cannot be trusted with the outcome.
+func (r *GeneratedSecretReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	result, err := r.pass(ctx, view{Reader: r.Client, cached: true}, req)
+	if errors.Is(err, errStale) {
+		ctrl.LoggerFrom(ctx).V(1).Info("reading live state", "because", err.Error())
+		result, err = r.pass(ctx, view{Reader: r.APIReader}, req)
+	}
+	if errors.Is(err, errStale) {
+		return ctrl.Result{RequeueAfter: raceRetry}, nil
+	}
+	return result, err
+}
+
+func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.Request) (ctrl.Result, error) {
+	obj := &v1alpha1.GeneratedSecret{}
+	if err := v.Get(ctx, req.NamespacedName, obj); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if !obj.DeletionTimestamp.IsZero() {
+		return ctrl.Result{}, r.finalize(ctx, v, obj)
+	}
+	if err := r.setFinalizer(ctx, obj, wantsFinalizer(obj)); err != nil {
+		return ctrl.Result{}, err
+	}
+
+	facts, err := r.gather(ctx, v, obj)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	decision, err := decide(facts)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if v.cached && !safeFromCache(facts, decision) {
+		return ctrl.Result{}, errStale
+	}
+
+	decision = r.repairs.limit(req.NamespacedName, facts, decision)
+	if err := r.write(ctx, facts, &decision); errors.Is(err, errStale) {
+		return ctrl.Result{}, err
+	} else if err != nil {
+		failure := plan.Decision{Problem: &plan.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error()}}
+		_ = r.report(ctx, facts, failure) // The retry reports again.
+		return ctrl.Result{}, err
+	}
+	if err := r.report(ctx, facts, decision); err != nil || decision.Problem == nil || decision.Problem.Stalls() {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{RequeueAfter: problemRetry}, nil
+}
+
+// decide runs the planner, and the generators that it asks for.
+func decide(facts plan.Facts) (plan.Decision, error) {
+	decision := plan.Decide(facts)
+	if len(decision.Generate) == 0 {
+		return decision, nil
+	}
+	facts.Fresh = make(map[string][]byte, len(decision.Generate))
+	for name, generator := range decision.Generate {
+		value, err := generator.Generate(rand.Reader)
+		if err != nil {
+			return plan.Decision{}, fmt.Errorf("generating %q: %w", name, err)
+		}
+		facts.Fresh[name] = value
+	}
+	return plan.Decide(facts), nil
+}
+
+// safeFromCache reports whether acting on a decision is harmless even if the
+// cache is behind. That holds when there is nothing new to do or to complain
+// of, and for a first creation, whose writes fail if anything already exists.
+func safeFromCache(facts plan.Facts, d plan.Decision) bool {
+	if d.Problem != nil {
+		return !d.Writes() && reported(facts.Object, d.Problem)
+	}
+	first := facts.Target.Secret == nil && facts.Target.Record == nil && len(facts.Former) == 0 && len(facts.Object.Status.Values) == 0
+	return first || !d.Writes()
+}

@@ -1,0 +1,89 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+// wantsFinalizer is false under Retain, so deleting the object never waits for the controller.
+func wantsFinalizer(obj *v1alpha1.GeneratedSecret) bool {
+	return obj.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete
+}
+
+func (r *GeneratedSecretReconciler) setFinalizer(ctx context.Context, obj *v1alpha1.GeneratedSecret, want bool) error {
+	if controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) == want {
+		return nil
+	}
+	before := obj.DeepCopy()
+	if want {
+		controllerutil.AddFinalizer(obj, v1alpha1.Finalizer)
+	} else {
+		controllerutil.RemoveFinalizer(obj, v1alpha1.Finalizer)
+	}
+	return objectError(r.Client.Patch(ctx, obj, lockedMerge(before), fieldOwner))
+}
+
+// finalize carries out the deletion policy, on live data only.
+func (r *GeneratedSecretReconciler) finalize(ctx context.Context, v view, obj *v1alpha1.GeneratedSecret) error {
+	if !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
+		return nil
+	}
+	if v.cached {
+		return errStale
+	}
+	if wantsFinalizer(obj) && !obj.Spec.Suspend {
+		if err := r.removeAll(ctx, v, obj); errors.Is(err, errStale) {
+			return err
+		} else if err != nil {
+			problem := &plan.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error() + "; set spec.deletionPolicy to Retain to give up"}
+			_ = r.report(ctx, plan.Facts{Object: obj}, plan.Decision{Problem: problem}) // The retry reports again.
+			return err
+		}
+	}
+	return r.setFinalizer(ctx, obj, false)
+}
+
+// removeAll cleans up the object's Secret and those that it left behind in renames.
+func (r *GeneratedSecretReconciler) removeAll(ctx context.Context, v view, obj *v1alpha1.GeneratedSecret) error {
+	places, err := r.formerPlaces(ctx, v, obj, "")
+	if err != nil {
+		return err
+	}
+	target, err := v.place(ctx, obj.Namespace, obj.SecretName())
+	if err != nil {
+		return err
+	}
+	var others v1alpha1.GeneratedSecretList
+	if err := v.List(ctx, &others, client.InNamespace(obj.Namespace)); err != nil {
+		return err
+	}
+	for _, place := range append(places, target) {
+		if err := r.remove(ctx, place, plan.Remove(obj, place, others.Items, r.secretAppliers(obj.Namespace, place.Name))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove deletes the record last, so that a successor that arrives midway still finds the values.
+func (r *GeneratedSecretReconciler) remove(ctx context.Context, place plan.Place, removal plan.Removal) (err error) {
+	switch {
+	case removal.Secret:
+		err = r.delete(ctx, place.Secret)
+	case removal.Stamp:
+		unstamped := place.Secret.DeepCopy()
+		delete(unstamped.Annotations, v1alpha1.StampAnnotation)
+		err = r.patch(ctx, place.Secret, unstamped)
+	}
+	if err != nil || !removal.Record {
+		return err
+	}
+	return r.delete(ctx, place.Record)
+}

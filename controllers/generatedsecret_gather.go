@@ -1,0 +1,121 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// view is where one pass reads from.
+type view struct {
+	client.Reader
+	cached bool
+}
+
+func (r *GeneratedSecretReconciler) gather(ctx context.Context, v view, obj *v1alpha1.GeneratedSecret) (plan.Facts, error) {
+	facts := plan.Facts{
+		Object:         obj,
+		SecretAppliers: r.secretAppliers(obj.Namespace, obj.SecretName()),
+		Source:         r.Inventory.Source(obj),
+		Now:            time.Now(),
+		NewLineage:     string(uuid.NewUUID()),
+	}
+	var err error
+	if facts.Target, err = v.place(ctx, obj.Namespace, obj.SecretName()); err != nil {
+		return facts, err
+	}
+	if facts.Rival, err = v.rival(ctx, obj, facts.Target); err != nil {
+		return facts, err
+	}
+	// Once acted on, renamedFrom is not looked at again, so it costs nothing to leave in.
+	renamedFrom := obj.Spec.RenamedFrom
+	if plan.RenameDone(facts.Target, renamedFrom) {
+		renamedFrom = ""
+	}
+	facts.Former, err = r.formerPlaces(ctx, v, obj, renamedFrom)
+	return facts, err
+}
+
+func (r *GeneratedSecretReconciler) secretAppliers(namespace, name string) []string {
+	var names []string
+	for _, applier := range r.Inventory.Appliers(inventory.SecretKind, namespace, name) {
+		names = append(names, applier.Ref.String())
+	}
+	return names
+}
+
+// formerPlaces reads the places other than the target that may hold the object's values.
+func (r *GeneratedSecretReconciler) formerPlaces(ctx context.Context, v view, obj *v1alpha1.GeneratedSecret, renamedFrom string) ([]plan.Place, error) {
+	names := sets.New(obj.Status.Published.SecretName, renamedFrom)
+	for holder := range sets.New(obj.Name, renamedFrom).Delete("") {
+		var held corev1.SecretList
+		if err := r.Client.List(ctx, &held, client.InNamespace(obj.Namespace), client.MatchingFields{byHolder: holder},
+			client.DisableReadYourWritesConsistency, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
+		}
+		for i := range held.Items {
+			names.Insert(headerOf(&held.Items[i]).Secret)
+		}
+	}
+
+	var places []plan.Place
+	for _, name := range sets.List(names.Delete("", obj.SecretName())) {
+		place, err := v.place(ctx, obj.Namespace, name)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, place)
+	}
+	return places, nil
+}
+
+// place reads a Secret and then its record. Writes go the other way round, so
+// a record is never seen to be behind its Secret unless it really is.
+func (v view) place(ctx context.Context, namespace, name string) (place plan.Place, err error) {
+	place.Name = name
+	if place.Secret, err = v.secret(ctx, namespace, name); err != nil {
+		return place, err
+	}
+	place.Record, err = v.secret(ctx, namespace, record.Name(name))
+	return place, err
+}
+
+func (v view) secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	switch err := v.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret); {
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, apiError("read", name, err)
+	case v.cached && !cachedWhole(secret):
+		return nil, fmt.Errorf("%w: the data of Secret %q is not cached", errStale, name)
+	}
+	return secret, nil
+}
+
+// rival returns the name of another live object that holds the place and still declares it.
+func (v view) rival(ctx context.Context, obj *v1alpha1.GeneratedSecret, place plan.Place) (string, error) {
+	name := plan.Holder(place)
+	if name == "" || name == obj.Name {
+		return "", nil
+	}
+	var holder v1alpha1.GeneratedSecret
+	if err := v.Get(ctx, client.ObjectKey{Namespace: obj.Namespace, Name: name}, &holder); err != nil {
+		return "", client.IgnoreNotFound(err)
+	}
+	if holder.DeletionTimestamp.IsZero() && holder.SecretName() == place.Name {
+		return name, nil
+	}
+	return "", nil
+}

@@ -1,0 +1,119 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	eventv1 "github.com/fluxcd/pkg/apis/event/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+// maxMessage keeps a message that quotes a user's text fit for a condition and an event.
+const maxMessage = 8000
+
+// report is the one place that writes status and events. It writes only what is new.
+func (r *GeneratedSecretReconciler) report(ctx context.Context, facts plan.Facts, d plan.Decision) error {
+	before := facts.Object
+	if d.News != "" {
+		r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.PublishedReason, d.News)
+	}
+	if d.Refusals != "" {
+		r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.RotationRefusedReason, d.Refusals)
+	}
+
+	obj := withStatus(before, d, r.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
+	if equality.Semantic.DeepEqual(obj.Status, before.Status) {
+		return nil
+	}
+	// Locked, because status is the last witness of a lost value and a stale pass must not erase it.
+	if err := r.Client.Status().Patch(ctx, obj, lockedMerge(before), fieldOwner); err != nil {
+		return objectError(err)
+	}
+
+	if d.Problem != nil && !reported(before, d.Problem) && d.Problem.Reason != meta.SuspendedReason {
+		r.event(ctx, facts, corev1.EventTypeWarning, d.Problem.Reason, clip(d.Problem.Message))
+	}
+	if overlap := conditions.GetMessage(obj, v1alpha1.OverlapCondition); overlap != "" && overlap != conditions.GetMessage(before, v1alpha1.OverlapCondition) {
+		r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.MultipleAppliersReason, overlap)
+	}
+	return nil
+}
+
+// withStatus returns a copy of the object with the status that follows from a decision.
+func withStatus(before *v1alpha1.GeneratedSecret, d plan.Decision, appliers []inventory.Applier) *v1alpha1.GeneratedSecret {
+	obj := before.DeepCopy()
+	obj.Status.ObservedGeneration = obj.Generation
+	if token, ok := meta.ReconcileAnnotationValue(obj.Annotations); ok {
+		obj.Status.LastHandledReconcileAt = token
+	}
+
+	if d.Problem == nil {
+		obj.Status.Published, obj.Status.Values = d.Published, d.Values
+		conditions.MarkTrue(obj, meta.ReadyCondition, meta.SucceededReason, "%s", readyMessage(d))
+		conditions.Delete(obj, meta.ReconcilingCondition)
+		conditions.Delete(obj, meta.StalledCondition)
+	} else {
+		message := clip(d.Problem.Message)
+		conditions.MarkFalse(obj, meta.ReadyCondition, d.Problem.Reason, "%s", message)
+		if d.Problem.Stalls() {
+			conditions.MarkStalled(obj, d.Problem.Reason, "%s", message)
+		} else {
+			conditions.MarkReconciling(obj, meta.ProgressingWithRetryReason, "%s", message)
+		}
+	}
+
+	if len(appliers) < 2 {
+		conditions.Delete(obj, v1alpha1.OverlapCondition)
+		return obj
+	}
+	names := make([]string, len(appliers))
+	for i, applier := range appliers {
+		names[i] = applier.String()
+	}
+	conditions.MarkTrue(obj, v1alpha1.OverlapCondition, v1alpha1.MultipleAppliersReason, "%s",
+		clip("applied by "+strings.Join(names, ", ")+"; any of them can prune it, so narrow the paths until one is left"))
+	return obj
+}
+
+func readyMessage(d plan.Decision) string {
+	message := fmt.Sprintf("Secret %q is up to date", d.Published.SecretName)
+	for _, value := range d.Values {
+		if value.Note != "" {
+			return fmt.Sprintf("%s; %q: %s", message, value.Name, value.Note)
+		}
+	}
+	return message
+}
+
+// reported reports whether the object's status already states the problem.
+func reported(obj *v1alpha1.GeneratedSecret, problem *plan.Problem) bool {
+	ready := conditions.Get(obj, meta.ReadyCondition)
+	return ready != nil && ready.Reason == problem.Reason && ready.Message == clip(problem.Message)
+}
+
+func clip(message string) string {
+	if len(message) > maxMessage {
+		message = message[:maxMessage] + "..."
+	}
+	return strings.ToValidUTF8(message, "?")
+}
+
+// event logs a message and records it, with the source that Flux is applying.
+func (r *GeneratedSecretReconciler) event(ctx context.Context, facts plan.Facts, kind, reason, message string) {
+	var annotations map[string]string
+	if source := facts.Source; source.Revision != "" {
+		annotations = map[string]string{v1alpha1.GroupVersion.Group + "/" + eventv1.MetaRevisionKey: source.Revision}
+		message += fmt.Sprintf(" (from %s)", strings.TrimSpace(source.URL+" "+source.Revision))
+	}
+	ctrl.LoggerFrom(ctx).Info(message, "reason", reason)
+	r.Events.AnnotatedEventf(facts.Object, nil, annotations, kind, reason, "Reconcile", "%s", message)
+}

@@ -1,0 +1,116 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/fluxcd/pkg/runtime/predicates"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/cli-utils/pkg/object"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// Cache indexes.
+const (
+	// byHolder finds records and stamped Secrets by the object that wrote them.
+	byHolder = "holder"
+	// bySecret finds GeneratedSecrets by the name of any Secret or record that they read.
+	bySecret = "secret"
+)
+
+// SetupWithManager starts the reconciler's watches. The manager needs CacheOptions.
+func (r *GeneratedSecretReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, options controller.Options) error {
+	if err := errors.Join(
+		mgr.GetFieldIndexer().IndexField(ctx, &corev1.Secret{}, byHolder, indexHolder),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.GeneratedSecret{}, bySecret, indexSecrets),
+	); err != nil {
+		return err
+	}
+	w := waker{mgr.GetCache()}
+	options.ReconciliationTimeout = 2 * time.Minute
+
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.GeneratedSecret{}, builder.WithPredicates(predicate.Or[client.Object](
+			predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}, bookkeepingChanged))).
+		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(w.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.readers)).
+		WatchesRawSource(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+			return r.Inventory.Start(ctx, func(id object.ObjMetadata) {
+				for _, request := range w.listed(ctx, id) {
+					queue.Add(request)
+				}
+			})
+		})).
+		WithOptions(options).
+		Complete(r)
+}
+
+// bookkeepingChanged passes a lost status or finalizer, and an object that was
+// replaced while the watch was down. Labels and annotations wake nothing.
+var bookkeepingChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	old, now := e.ObjectOld.(*v1alpha1.GeneratedSecret), e.ObjectNew.(*v1alpha1.GeneratedSecret)
+	return old.UID != now.UID || !slices.Equal(old.Finalizers, now.Finalizers) || !equality.Semantic.DeepEqual(old.Status, now.Status)
+}}
+
+func indexHolder(secret client.Object) []string {
+	if holder := headerOf(secret.(*corev1.Secret)).Holder; holder != "" {
+		return []string{holder}
+	}
+	return nil
+}
+
+func indexSecrets(o client.Object) []string {
+	obj := o.(*v1alpha1.GeneratedSecret)
+	var names []string
+	for name := range sets.New(obj.SecretName(), obj.Status.Published.SecretName, obj.Spec.RenamedFrom).Delete("") {
+		names = append(names, name, record.Name(name))
+	}
+	return names
+}
+
+// waker maps a change to the objects that it concerns.
+type waker struct{ cache client.Reader }
+
+// rivals wakes those that wait for an object to give up its Secret.
+func (w waker) rivals(ctx context.Context, obj client.Object) []ctrl.Request {
+	return w.reading(ctx, obj.GetNamespace(), obj.(*v1alpha1.GeneratedSecret).SecretName())
+}
+
+func (w waker) readers(ctx context.Context, secret client.Object) []ctrl.Request {
+	return w.reading(ctx, secret.GetNamespace(), secret.GetName())
+}
+
+func (w waker) listed(ctx context.Context, id object.ObjMetadata) []ctrl.Request {
+	if id.GroupKind == inventory.SecretKind {
+		return w.reading(ctx, id.Namespace, id.Name)
+	}
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: id.Namespace, Name: id.Name}}}
+}
+
+func (w waker) reading(ctx context.Context, namespace, secret string) []ctrl.Request {
+	var list v1alpha1.GeneratedSecretList
+	if err := w.cache.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{bySecret: secret}, client.UnsafeDisableDeepCopy); err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "cannot look up the objects that read a Secret", "namespace", namespace, "secret", secret)
+	}
+	requests := make([]ctrl.Request, len(list.Items))
+	for i := range list.Items {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
+	}
+	return requests
+}

@@ -1,0 +1,113 @@
+package controllers
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// Every write in this file is conditional on what the pass read, and the record
+// goes first. That is all that stands between two controllers and two values.
+// ssa.ResourceManager cannot be used here: it applies whatever is there now.
+
+const fieldOwner = client.FieldOwner(v1alpha1.ControllerName)
+
+// createOnly is a resourceVersion that no existing Secret has. An apply that
+// carries it creates the Secret or fails, and unlike a plain create leaves the
+// ownership that lets a later apply remove keys.
+const createOnly = "1"
+
+func (r *GeneratedSecretReconciler) write(ctx context.Context, facts plan.Facts, d *plan.Decision) (err error) {
+	if d.Record != nil {
+		if err := r.store(ctx, facts.Object.Namespace, facts.Target.Record, d.Record); err != nil {
+			return err
+		}
+	}
+	if d.Secret != nil {
+		d.Published.SecretUID, err = r.publish(ctx, facts.Target.Secret, d.Secret)
+	}
+	return err
+}
+
+func (r *GeneratedSecretReconciler) store(ctx context.Context, namespace string, stored *corev1.Secret, rec *record.Record) error {
+	name, data := record.Name(rec.Secret), map[string][]byte{record.Key: rec.Encode()}
+	if stored != nil {
+		next := stored.DeepCopy() // With its uid and resourceVersion.
+		next.Data = data
+		return apiError("update", name, r.Client.Update(ctx, next, fieldOwner))
+	}
+	return apiError("create", name, r.Client.Create(ctx, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{"app.kubernetes.io/managed-by": "holdfast"}},
+		Type:       v1alpha1.RecordType,
+		Data:       data,
+	}, fieldOwner))
+}
+
+// publish writes the user's Secret over live, which may be nil, and returns its UID.
+func (r *GeneratedSecretReconciler) publish(ctx context.Context, live *corev1.Secret, w *plan.SecretWrite) (types.UID, error) {
+	want := w.Desired
+	apply := corev1ac.Secret(want.Name, want.Namespace).
+		WithLabels(want.Labels).WithAnnotations(want.Annotations).WithType(want.Type).WithData(want.Data).
+		WithResourceVersion(createOnly)
+	apply.Immutable = want.Immutable
+
+	if w.Recreate {
+		if err := r.makeWay(ctx, live, want); err != nil {
+			return "", err
+		}
+	} else if live != nil {
+		current := live.DeepCopy()
+		if len(w.Remove) > 0 {
+			maps.DeleteFunc(current.Data, func(key string, _ []byte) bool { return slices.Contains(w.Remove, key) })
+			if err := r.patch(ctx, live, current); err != nil {
+				return "", err
+			}
+		}
+		apply.WithUID(current.UID).WithResourceVersion(current.ResourceVersion)
+	}
+
+	if err := r.Client.Apply(ctx, apply, fieldOwner, client.ForceOwnership); err != nil {
+		return "", apiError("apply", want.Name, err)
+	}
+	for key, data := range want.Data {
+		if stored, ok := apply.Data[key]; !ok || !bytes.Equal(stored, data) {
+			return "", fmt.Errorf("the API server did not store key %q of Secret %q as it was sent; exempt the Secret from the mutating webhook that changes it", key, want.Name)
+		}
+	}
+	return *apply.UID, nil
+}
+
+// makeWay deletes the Secret, but only if its successor would be admitted.
+func (r *GeneratedSecretReconciler) makeWay(ctx context.Context, live, successor *corev1.Secret) error {
+	// The name is checked last, after validation and admission.
+	err := r.Client.Create(ctx, successor.DeepCopy(), fieldOwner, client.DryRunAll, client.DisableReadYourWritesConsistency)
+	if client.IgnoreAlreadyExists(err) != nil {
+		return apiError("recreate", live.Name, err)
+	}
+	return r.delete(ctx, live)
+}
+
+func (r *GeneratedSecretReconciler) patch(ctx context.Context, from, to *corev1.Secret) error {
+	return apiError("patch", from.Name, r.Client.Patch(ctx, to, lockedMerge(from), fieldOwner))
+}
+
+func (r *GeneratedSecretReconciler) delete(ctx context.Context, secret *corev1.Secret) error {
+	unchanged := client.Preconditions{UID: &secret.UID, ResourceVersion: &secret.ResourceVersion}
+	return apiError("delete", secret.Name, r.Client.Delete(ctx, secret, unchanged))
+}
+
+func lockedMerge(from client.Object) client.Patch {
+	return client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})
+}

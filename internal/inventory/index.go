@@ -1,0 +1,185 @@
+package inventory
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/cli-utils/pkg/object"
+)
+
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=list;watch
+// +kubebuilder:rbac:groups=kustomize.toolkit.fluxcd.io,resources=kustomizations,verbs=list;watch
+// +kubebuilder:rbac:groups=helm.toolkit.fluxcd.io,resources=helmreleases,verbs=list;watch
+// +kubebuilder:rbac:groups=source.toolkit.fluxcd.io,resources=gitrepositories;ocirepositories;buckets;helmrepositories;helmcharts,verbs=list;watch
+
+const byEntry = "entry"
+
+var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+// Index follows Flux's objects. It watches each kind for as long as its CRD exists.
+type Index struct {
+	dynamic   dynamic.Interface
+	metadata  metadata.Interface
+	namespace string
+
+	mu      sync.RWMutex
+	watches map[string]*watch // By kind.
+}
+
+// New returns an empty Index of one namespace's Flux objects, or with "" of all.
+func New(config *rest.Config, namespace string) (*Index, error) {
+	x := &Index{namespace: namespace, watches: map[string]*watch{}}
+	var err error
+	if x.dynamic, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if x.metadata, err = metadata.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// Start fills the index and keeps it current until ctx ends, calling changed
+// for each object whose Appliers may have changed. It returns once the index
+// holds all that it can read, so that a restart does not look like Flux letting go.
+func (x *Index) Start(ctx context.Context, changed func(object.ObjMetadata)) error {
+	informer := metadatainformer.NewFilteredMetadataInformer(x.metadata, crdResource, metav1.NamespaceAll, 0, nil, nil).Informer()
+	crds, err := startWatch(ctx, informer, nameOnly, cache.ResourceEventHandlerFuncs{
+		AddFunc: func(crd any) {
+			if k, ok := kindDefinedBy(crd); ok {
+				x.follow(ctx, k, changed)
+			}
+		},
+		DeleteFunc: func(crd any) {
+			if k, ok := kindDefinedBy(crd); ok {
+				x.forget(k, changed)
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) {
+		settled := crds.settled()
+		x.mu.RLock()
+		defer x.mu.RUnlock()
+		for _, w := range x.watches {
+			settled = settled && w.settled()
+		}
+		return settled, nil
+	})
+}
+
+func nameOnly(in any) (any, error) {
+	if crd, ok := in.(*metav1.PartialObjectMetadata); ok {
+		crd.ObjectMeta = metav1.ObjectMeta{Name: crd.Name, ResourceVersion: crd.ResourceVersion}
+	}
+	return in, nil
+}
+
+func kindDefinedBy(crd any) (fluxKind, bool) {
+	name, _ := cache.DeletionHandlingMetaNamespaceKeyFunc(crd)
+	for _, k := range fluxKinds {
+		if k.resource.GroupResource().String() == name {
+			return k, true
+		}
+	}
+	return fluxKind{}, false
+}
+
+func (x *Index) follow(ctx context.Context, k fluxKind, changed func(object.ObjMetadata)) {
+	indexers := cache.Indexers{byEntry: func(obj any) ([]string, error) {
+		var ids []string
+		for _, id := range asSummary(obj).lists {
+			ids = append(ids, id.String())
+		}
+		return ids, nil
+	}}
+	informer := dynamicinformer.NewFilteredDynamicInformer(x.dynamic, k.resource, x.namespace, 0, indexers, nil).Informer()
+
+	// Held until the watch is registered, so that no one is told of a change that they cannot see yet.
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	w, err := startWatch(ctx, informer, k.summarise, cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(obj any) { announce(nil, obj, changed) },
+		UpdateFunc: func(old, obj any) { announce(old, obj, changed) },
+		DeleteFunc: func(old any) { announce(old, nil, changed) },
+	})
+	if err != nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "cannot watch Flux objects", "kind", k.kind)
+		return
+	}
+	x.watches[k.kind] = w
+}
+
+func (x *Index) forget(k fluxKind, changed func(object.ObjMetadata)) {
+	x.mu.Lock()
+	w := x.watches[k.kind]
+	delete(x.watches, k.kind)
+	x.mu.Unlock()
+	if w != nil {
+		w.stop()
+		for _, old := range w.store.List() {
+			announce(old, nil, changed)
+		}
+	}
+}
+
+// announce reports the entries that were added or removed, and all of them if the path changed.
+func announce(before, after any, changed func(object.ObjMetadata)) {
+	old, now := asSummary(before), asSummary(after)
+	was, is := sets.New(old.lists...), sets.New(now.lists...)
+	affected := was.SymmetricDifference(is)
+	if old.path != now.path {
+		affected = was.Union(is)
+	}
+	for id := range affected {
+		changed(id)
+	}
+}
+
+func asSummary(obj any) *summary {
+	switch obj := obj.(type) {
+	case *summary:
+		return obj
+	case cache.DeletedFinalStateUnknown:
+		return asSummary(obj.Obj)
+	}
+	return &summary{}
+}
+
+func (x *Index) get(ref Ref) *summary {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if w := x.watches[ref.Kind]; w != nil {
+		if obj, found, _ := w.store.GetByKey(ref.Namespace + "/" + ref.Name); found {
+			return asSummary(obj)
+		}
+	}
+	return nil
+}
+
+func (x *Index) listing(id object.ObjMetadata) []*summary {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var found []*summary
+	for _, w := range x.watches {
+		objects, _ := w.store.ByIndex(byEntry, id.String()) // Fails only for an unknown index.
+		for _, obj := range objects {
+			found = append(found, asSummary(obj))
+		}
+	}
+	return found
+}

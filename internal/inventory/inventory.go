@@ -1,0 +1,94 @@
+// Package inventory answers which Flux objects apply an object, and from which
+// source. It is advisory: on a cluster without Flux every answer is empty.
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/cli-utils/pkg/object"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+// The kinds whose inventory entries are kept.
+var (
+	SecretKind          = schema.GroupKind{Kind: "Secret"}
+	GeneratedSecretKind = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: v1alpha1.GeneratedSecretKind}
+)
+
+// Ref names a Flux object.
+type Ref struct {
+	Kind, Namespace, Name string
+}
+
+func (r Ref) String() string { return r.Kind + "/" + r.Namespace + "/" + r.Name }
+
+// Applier is a Kustomization or HelmRelease that applies to this cluster.
+type Applier struct {
+	Ref
+	// Path is a Kustomization's path in its source.
+	Path string
+}
+
+func (a Applier) String() string {
+	if a.Path == "" {
+		return a.Ref.String()
+	}
+	return fmt.Sprintf("%s (path %s)", a.Ref, a.Path)
+}
+
+// Appliers returns the Flux objects whose inventories list an object, sorted.
+func (x *Index) Appliers(kind schema.GroupKind, namespace, name string) []Applier {
+	id := object.ObjMetadata{GroupKind: kind, Namespace: namespace, Name: name}
+	var appliers []Applier
+	for _, s := range x.listing(id) {
+		appliers = append(appliers, Applier{Ref: s.ref, Path: s.path})
+	}
+	slices.SortFunc(appliers, func(a, b Applier) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) })
+	return appliers
+}
+
+// Source returns what Flux is applying a GeneratedSecret from.
+func (x *Index) Source(obj metav1.Object) v1alpha1.Source {
+	applier := x.applierOf(obj)
+	if applier == nil {
+		return v1alpha1.Source{}
+	}
+	// The applier's revision, not the artifact's, which may be ahead of it.
+	source := v1alpha1.Source{AppliedBy: applier.ref.String(), Revision: applier.revision}
+	from := x.get(applier.source)
+	if from != nil && from.ref.Kind == sourcev1.HelmChartKind {
+		from = x.get(from.source)
+	}
+	if from != nil {
+		source.URL = from.url
+	}
+	return source
+}
+
+// applierOf prefers the object's labels, which say who wrote it last. Flux
+// labels a new object before it lists it, so they are believed also of an
+// applier that is at work. Otherwise they are left over or copied.
+func (x *Index) applierOf(obj metav1.Object) *summary {
+	listed := x.Appliers(GeneratedSecretKind, obj.GetNamespace(), obj.GetName())
+	for _, k := range []struct{ kind, group string }{
+		{helmv2.HelmReleaseKind, helmv2.GroupVersion.Group},
+		{kustomizev1.KustomizationKind, kustomizev1.GroupVersion.Group},
+	} {
+		ref := Ref{k.kind, obj.GetLabels()[k.group+"/namespace"], obj.GetLabels()[k.group+"/name"]}
+		if s := x.get(ref); s != nil && (s.working || slices.ContainsFunc(listed, func(a Applier) bool { return a.Ref == ref })) {
+			return s
+		}
+	}
+	if len(listed) == 0 {
+		return nil
+	}
+	return x.get(listed[0].Ref)
+}

@@ -1,0 +1,140 @@
+package inventory
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/cli-utils/pkg/object"
+)
+
+// summary is the little that is remembered of a Flux object. An inventory can
+// have tens of thousands of entries, and few of them matter here.
+type summary struct {
+	metav1.ObjectMeta // Namespace, name and resourceVersion, for the informer.
+
+	ref      Ref
+	source   Ref    // Where an applier or a HelmChart gets its content.
+	url      string // Where a source does.
+	path     string
+	revision string
+	working  bool // The applier has begun a run and not finished it.
+	lists    []object.ObjMetadata
+}
+
+// fluxKind is a kind to watch and the way to summarise it.
+type fluxKind struct {
+	kind     string
+	resource schema.GroupVersionResource
+	fill     func(*summary, *unstructured.Unstructured)
+}
+
+var fluxKinds = []fluxKind{
+	{kustomizev1.KustomizationKind, kustomizev1.GroupVersion.WithResource("kustomizations"), typed(fillKustomization)},
+	{helmv2.HelmReleaseKind, helmv2.GroupVersion.WithResource("helmreleases"), typed(fillHelmRelease)},
+	{sourcev1.GitRepositoryKind, sourcev1.GroupVersion.WithResource("gitrepositories"), typed(func(s *summary, o *sourcev1.GitRepository) {
+		s.url = publicURL(o.Spec.URL)
+	})},
+	{sourcev1.OCIRepositoryKind, sourcev1.GroupVersion.WithResource("ocirepositories"), typed(func(s *summary, o *sourcev1.OCIRepository) {
+		s.url = publicURL(o.Spec.URL)
+	})},
+	{sourcev1.HelmRepositoryKind, sourcev1.GroupVersion.WithResource("helmrepositories"), typed(func(s *summary, o *sourcev1.HelmRepository) {
+		s.url = publicURL(o.Spec.URL)
+	})},
+	{sourcev1.BucketKind, sourcev1.GroupVersion.WithResource("buckets"), typed(func(s *summary, o *sourcev1.Bucket) {
+		endpoint := o.Spec.Endpoint
+		if !strings.Contains(endpoint, "://") {
+			endpoint = "//" + endpoint
+		}
+		s.url = strings.TrimPrefix(publicURL(endpoint+"/"+o.Spec.BucketName), "//")
+	})},
+	{sourcev1.HelmChartKind, sourcev1.GroupVersion.WithResource("helmcharts"), typed(func(s *summary, o *sourcev1.HelmChart) {
+		s.source = Ref{o.Spec.SourceRef.Kind, o.Namespace, o.Spec.SourceRef.Name}
+	})},
+}
+
+// summarise is the informer's transform.
+func (k fluxKind) summarise(in any) (any, error) {
+	u, ok := in.(*unstructured.Unstructured)
+	if !ok {
+		return in, nil
+	}
+	s := &summary{
+		ObjectMeta: metav1.ObjectMeta{Namespace: u.GetNamespace(), Name: u.GetName(), ResourceVersion: u.GetResourceVersion()},
+		ref:        Ref{k.kind, u.GetNamespace(), u.GetName()},
+	}
+	k.fill(s, u)
+	return s, nil
+}
+
+// typed converts objects one at a time. One that does not fit its Go type, which
+// Flux cannot act on either, stays empty instead of breaking the whole list.
+func typed[T any](fill func(*summary, *T)) func(*summary, *unstructured.Unstructured) {
+	return func(s *summary, u *unstructured.Unstructured) {
+		var obj T
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &obj) == nil {
+			fill(s, &obj)
+		}
+	}
+}
+
+func fillKustomization(s *summary, k *kustomizev1.Kustomization) {
+	if k.Spec.KubeConfig != nil {
+		return // Its inventory is another cluster's.
+	}
+	from := k.Spec.SourceRef
+	s.source = Ref{from.Kind, cmp.Or(from.Namespace, k.Namespace), from.Name}
+	s.path, s.revision = cmp.Or(k.Spec.Path, "./"), k.Status.LastAttemptedRevision
+	s.working = apimeta.IsStatusConditionTrue(k.Status.Conditions, meta.ReconcilingCondition)
+	if k.Status.Inventory != nil {
+		for _, entry := range k.Status.Inventory.Entries {
+			s.list(entry.ID)
+		}
+	}
+}
+
+func fillHelmRelease(s *summary, h *helmv2.HelmRelease) {
+	if h.Spec.KubeConfig != nil {
+		return
+	}
+	if from := h.Spec.ChartRef; from != nil {
+		s.source = Ref{from.Kind, cmp.Or(from.Namespace, h.Namespace), from.Name}
+	} else if h.Spec.Chart != nil {
+		from := h.Spec.Chart.Spec.SourceRef
+		s.source = Ref{from.Kind, cmp.Or(from.Namespace, h.Namespace), from.Name}
+	}
+	s.revision = h.Status.LastAttemptedRevision
+	s.working = apimeta.IsStatusConditionTrue(h.Status.Conditions, meta.ReconcilingCondition)
+	if h.Status.Inventory != nil {
+		for _, entry := range h.Status.Inventory.Entries {
+			s.list(entry.ID)
+		}
+	}
+}
+
+// list keeps an inventory entry if it is of a kind that matters. Old ones may not parse.
+func (s *summary) list(entry string) {
+	if id, err := object.ParseObjMetadata(entry); err == nil && (id.GroupKind == SecretKind || id.GroupKind == GeneratedSecretKind) {
+		s.lists = append(s.lists, id)
+	}
+}
+
+// publicURL drops the parts of a URL that can carry a credential.
+func publicURL(raw string) string {
+	const longest = 256 // It is stored with every value.
+	u, err := url.Parse(raw)
+	if err != nil {
+		return ""
+	}
+	public := (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+	return public[:min(len(public), longest)]
+}
