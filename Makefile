@@ -1,0 +1,52 @@
+# Prints the path of each named program, and installs it first if need be.
+TOOL := go run ./tests/tools/install
+CLUSTER_TOOLS := etcd kube-apiserver kube-controller-manager git source-controller kustomize-controller
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml
+
+.PHONY: help
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+.PHONY: demo
+demo: bin/demo ## Watch a value survive on a local cluster with real Flux.
+	@exec bin/demo
+
+.PHONY: demo-up
+demo-up: bin/demo ## The same, and leave the cluster running until Ctrl-C.
+	@exec bin/demo -stay
+
+.PHONY: bin/demo
+bin/demo:
+	@$(TOOL) $(CLUSTER_TOOLS) >/dev/null
+	@echo "Building the demo (a minute or two the first time) ..."
+	@go build -o $@ ./tests/demo
+
+.PHONY: build
+build: ## Build bin/holdfast-controller.
+	go build -o bin/ ./cmd/...
+
+.PHONY: test
+test: ## Run all tests.
+	@$(TOOL) $(CLUSTER_TOOLS) flux sops age-keygen >/dev/null
+	go test -count=1 -timeout 20m -parallel 6 ./...
+
+.PHONY: test-unit
+test-unit: ## Run the tests that need no cluster.
+	go test ./api/... ./backend/... ./controllers/... ./internal/...
+
+.PHONY: lint
+lint: ## Run golangci-lint and go vet.
+	lint=$$($(TOOL) golangci-lint) && "$$lint" run ./...
+	go vet ./...
+
+.PHONY: generate
+generate: ## Regenerate deep copies, the CRD and the controller's role.
+	gen=$$($(TOOL) controller-gen) && "$$gen" object crd rbac:roleName=holdfast-controller \
+		paths='{./api/...,./controllers/...,./internal/...}' output:crd:dir=config/crd/bases
+
+.PHONY: verify
+verify: ## Fail if generated files or go.mod are out of date.
+	@before=$$(find $(GENERATED) -type f -exec cksum {} +) && $(MAKE) --no-print-directory generate && \
+		[ "$$before" = "$$(find $(GENERATED) -type f -exec cksum {} +)" ] || \
+		{ echo "Generated files were out of date. Commit what 'make generate' wrote." >&2; exit 1; }
+	go mod tidy -diff
