@@ -46,6 +46,7 @@ type GeneratedSecretSpec struct {
 	// +kubebuilder:validation:MinProperties=1
 	// +kubebuilder:validation:MaxProperties=256
 	// +kubebuilder:validation:XValidation:rule="self.all(k, k.size() <= 253 && k.matches('^[-._a-zA-Z0-9]+$') && k != '.' && !k.startsWith('..'))",message="every name must be a valid Secret key: at most 253 letters, digits, '-', '_' or '.', neither '.' nor starting with '..'"
+	// +kubebuilder:validation:XValidation:rule="self.all(k, dyn(self[k]) != null)",message="every value needs a source, as in `password: {}`"
 	// +required
 	Values map[string]Value `json:"values"`
 
@@ -66,6 +67,7 @@ type GeneratedSecretSpec struct {
 	// needs no help. While it names nothing that exists, nothing is generated.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +nullable
 	// +optional
 	RenamedFrom string `json:"renamedFrom,omitempty"`
 
@@ -89,6 +91,7 @@ type SecretSpec struct {
 	// the old one in place.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +nullable
 	// +optional
 	Name string `json:"name,omitempty"`
 
@@ -96,6 +99,7 @@ type SecretSpec struct {
 	// new one is Opaque.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=253
+	// +nullable
 	// +optional
 	Type corev1.SecretType `json:"type,omitempty"`
 
@@ -124,14 +128,8 @@ type SecretSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.all(k, k.size() <= 253 && k.matches('^[-._a-zA-Z0-9]+$') && k != '.' && !k.startsWith('..'))",message="every key must be a valid Secret key: at most 253 letters, digits, '-', '_' or '.', neither '.' nor starting with '..'"
 	// +nullable
 	// +optional
-	Template map[string]Template `json:"template,omitempty"`
+	Template map[string]string `json:"template,omitempty"`
 }
-
-// Template is the text of a Go template. It is nullable only so that a key with
-// nothing after its colon is reported instead of dropped.
-//
-// +nullable
-type Template string
 
 // DeletionPolicy says what happens when a GeneratedSecret is deleted.
 //

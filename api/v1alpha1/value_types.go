@@ -1,11 +1,14 @@
 package v1alpha1
 
-// The sources are nullable so that a bare "password:" reaches the rule on
-// Value, whose message says what to write, instead of failing as a type error.
+// Optional fields are nullable because server-side apply, which Flux uses,
+// otherwise refuses a field with nothing after its colon. It also lets a bare
+// "password:" reach the rule on Value, whose message says what to write.
+//
+// Sources with settings are atomic. Otherwise an apply that goes from
+// "password: {length: 9}" to "password: {}" is merged into "password: null".
 
 // Value is one secret value. It has exactly one source.
 //
-// +nullable
 // +kubebuilder:validation:XValidation:rule="[has(self.password), has(self.bytes), has(self.uuid), has(self.existing)].exists_one(x, x)",message="needs exactly one source out of password, bytes, uuid and existing; a source with no settings is written with braces, as in `password: {}`"
 type Value struct {
 	// Password generates text. With no settings, `password: {}`, it is 32
@@ -49,6 +52,7 @@ type Rotation struct {
 	// seen so far. Lowering it, as a revert does, changes nothing. Default: 0.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=9007199254740991
+	// +nullable
 	// +optional
 	Revision int64 `json:"revision,omitempty"`
 
@@ -60,10 +64,13 @@ type Rotation struct {
 }
 
 // Password holds the rules of a generated password. Edits apply from the next rotation.
+//
+// +structType=atomic
 type Password struct {
 	// Length is the number of characters after the prefix. Default: 32.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=4096
+	// +nullable
 	// +optional
 	Length *int32 `json:"length,omitempty"`
 
@@ -71,18 +78,21 @@ type Password struct {
 	// along with the letters.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=4096
+	// +nullable
 	// +optional
 	Digits *int32 `json:"digits,omitempty"`
 
 	// Symbols is the exact number of symbols. Default: 0.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=4096
+	// +nullable
 	// +optional
 	Symbols *int32 `json:"symbols,omitempty"`
 
 	// SymbolCharacters is the ASCII punctuation to draw symbols from. It needs
 	// symbols to be set. Default: !#%*+-.=?@^_~
 	// +kubebuilder:validation:MaxLength=256
+	// +nullable
 	// +optional
 	SymbolCharacters string `json:"symbolCharacters,omitempty"`
 
@@ -92,22 +102,27 @@ type Password struct {
 	NoUpper bool `json:"noUpper,omitempty"`
 
 	// AllowRepeat lets a character appear more than once. Default: true.
+	// +nullable
 	// +optional
 	AllowRepeat *bool `json:"allowRepeat,omitempty"`
 
 	// Prefix is fixed text put before the password.
 	// +kubebuilder:validation:MaxLength=256
+	// +nullable
 	// +optional
 	Prefix string `json:"prefix,omitempty"`
 }
 
 // Bytes describes random bytes and their spelling. Editing only encoding,
 // padding or prefix spells the same bytes anew.
+//
+// +structType=atomic
 type Bytes struct {
 	// Length is the number of random bytes, before encoding. An edit applies
 	// from the next rotation. Default: 32.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65536
+	// +nullable
 	// +optional
 	Length *int32 `json:"length,omitempty"`
 
@@ -116,11 +131,13 @@ type Bytes struct {
 	Encoding Encoding `json:"encoding,omitempty"`
 
 	// Padding keeps the trailing "=" of base64, base64url and base32. Default: true.
+	// +nullable
 	// +optional
 	Padding *bool `json:"padding,omitempty"`
 
 	// Prefix is fixed text put before the encoded bytes.
 	// +kubebuilder:validation:MaxLength=256
+	// +nullable
 	// +optional
 	Prefix string `json:"prefix,omitempty"`
 }

@@ -251,7 +251,7 @@ func (in *SecretSpec) DeepCopyInto(out *SecretSpec) {
 	}
 	if in.Template != nil {
 		in, out := &in.Template, &out.Template
-		*out = make(map[string]Template, len(*in))
+		*out = make(map[string]string, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val
 		}

@@ -79,6 +79,7 @@ spec:
                   the values over when both names change at once; changing only one of them
                   needs no help. While it names nothing that exists, nothing is generated.
                 maxLength: 253
+                nullable: true
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
               secret:
@@ -115,13 +116,11 @@ spec:
                       object's name. Changing it copies the values to the new Secret and leaves
                       the old one in place.
                     maxLength: 253
+                    nullable: true
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   template:
                     additionalProperties:
-                      description: |-
-                        Template is the text of a Go template. It is nullable only so that a key with
-                        nothing after its colon is reported instead of dropped.
                       type: string
                     description: |-
                       Template maps further keys of the Secret to Go templates. A value is
@@ -141,6 +140,7 @@ spec:
                       Type of the Secret. When omitted, an existing Secret keeps its type and a
                       new one is Opaque.
                     maxLength: 253
+                    nullable: true
                     type: string
                 type: object
                 x-kubernetes-validations:
@@ -182,17 +182,21 @@ spec:
                           format: int32
                           maximum: 65536
                           minimum: 1
+                          nullable: true
                           type: integer
                         padding:
                           description: 'Padding keeps the trailing "=" of base64,
                             base64url and base32. Default: true.'
+                          nullable: true
                           type: boolean
                         prefix:
                           description: Prefix is fixed text put before the encoded
                             bytes.
                           maxLength: 256
+                          nullable: true
                           type: string
                       type: object
+                      x-kubernetes-map-type: atomic
                     existing:
                       description: |-
                         Existing keeps what the Secret or its record already holds under this
@@ -214,6 +218,7 @@ spec:
                         allowRepeat:
                           description: 'AllowRepeat lets a character appear more than
                             once. Default: true.'
+                          nullable: true
                           type: boolean
                         digits:
                           description: |-
@@ -222,6 +227,7 @@ spec:
                           format: int32
                           maximum: 4096
                           minimum: 0
+                          nullable: true
                           type: integer
                         length:
                           description: 'Length is the number of characters after the
@@ -229,6 +235,7 @@ spec:
                           format: int32
                           maximum: 4096
                           minimum: 1
+                          nullable: true
                           type: integer
                         noUpper:
                           description: NoUpper leaves out capital letters.
@@ -237,12 +244,14 @@ spec:
                         prefix:
                           description: Prefix is fixed text put before the password.
                           maxLength: 256
+                          nullable: true
                           type: string
                         symbolCharacters:
                           description: |-
                             SymbolCharacters is the ASCII punctuation to draw symbols from. It needs
                             symbols to be set. Default: !#%*+-.=?@^_~
                           maxLength: 256
+                          nullable: true
                           type: string
                         symbols:
                           description: 'Symbols is the exact number of symbols. Default:
@@ -250,8 +259,10 @@ spec:
                           format: int32
                           maximum: 4096
                           minimum: 0
+                          nullable: true
                           type: integer
                       type: object
+                      x-kubernetes-map-type: atomic
                     rotation:
                       description: Rotation says when the value may change. When omitted,
                         it never does.
@@ -270,6 +281,7 @@ spec:
                           format: int64
                           maximum: 9007199254740991
                           minimum: 0
+                          nullable: true
                           type: integer
                       type: object
                     uuid:
@@ -297,6 +309,8 @@ spec:
                     ''..'''
                   rule: self.all(k, k.size() <= 253 && k.matches('^[-._a-zA-Z0-9]+$')
                     && k != '.' && !k.startsWith('..'))
+                - message: 'every value needs a source, as in `password: {}`'
+                  rule: self.all(k, dyn(self[k]) != null)
             required:
             - values
             type: object
