@@ -28,6 +28,14 @@ const byEntry = "entry"
 
 var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
+var indexers = cache.Indexers{byEntry: func(obj any) ([]string, error) {
+	var ids []string
+	for _, id := range asSummary(obj).lists {
+		ids = append(ids, id.String())
+	}
+	return ids, nil
+}}
+
 // Index follows Flux's objects. It watches each kind for as long as its CRD exists.
 type Index struct {
 	dynamic   dynamic.Interface
@@ -100,13 +108,6 @@ func kindDefinedBy(crd any) (fluxKind, bool) {
 }
 
 func (x *Index) follow(ctx context.Context, k fluxKind, changed func(object.ObjMetadata)) {
-	indexers := cache.Indexers{byEntry: func(obj any) ([]string, error) {
-		var ids []string
-		for _, id := range asSummary(obj).lists {
-			ids = append(ids, id.String())
-		}
-		return ids, nil
-	}}
 	informer := dynamicinformer.NewFilteredDynamicInformer(x.dynamic, k.resource, x.namespace, 0, indexers, nil).Informer()
 
 	// Held until the watch is registered, so that no one is told of a change that they cannot see yet.

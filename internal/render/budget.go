@@ -15,7 +15,7 @@ const (
 	// itemCost is charged for each argument and element, whatever its size.
 	itemCost = 16
 
-	// turnFunc is the function that meter calls at the top of each loop.
+	// turnFunc is the function that is called at the top of each loop.
 	turnFunc = "_turn"
 
 	errRunaway safeError = "the template does too much work; look for a huge range, repeat or indent"

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"text/template"
+	"unicode/utf8"
 
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
@@ -19,7 +20,7 @@ import (
 var library = func() template.FuncMap {
 	funcs := template.FuncMap{
 		"urlescape": urlEscape,
-		"toYaml":    toYAML,
+		"toYaml":    textOnly(toYAML),
 		"required":  required,
 		// Sprig's decoders return their error message as the result.
 		"b64dec": decoder("base64", base64.StdEncoding.DecodeString),
@@ -41,11 +42,11 @@ var library = func() template.FuncMap {
 		funcs[name] = all[name]
 	}
 	// The plain forms swallow errors.
-	for plain, must := range map[string]string{
-		"toJson": "mustToJson", "toPrettyJson": "mustToPrettyJson", "toRawJson": "mustToRawJson", "fromJson": "mustFromJson",
-	} {
-		funcs[plain], funcs[must] = all[must], all[must]
+	for _, name := range []string{"Json", "PrettyJson", "RawJson"} {
+		encode := textOnly(all["mustTo"+name].(func(any) (string, error)))
+		funcs["to"+name], funcs["mustTo"+name] = encode, encode
 	}
+	funcs["fromJson"], funcs["mustFromJson"] = all["mustFromJson"], all["mustFromJson"]
 	return funcs
 }()
 
@@ -64,6 +65,16 @@ func functions(values map[string]string, b *budget) template.FuncMap {
 // a URL. QueryEscape alone writes a space as "+", a literal plus in user info.
 func urlEscape(s string) string {
 	return strings.ReplaceAll(url.QueryEscape(s), "+", "%20")
+}
+
+// textOnly keeps binary data from an encoder that would silently replace some of its bytes.
+func textOnly(encode func(any) (string, error)) func(any) (string, error) {
+	return func(v any) (string, error) {
+		if !utf8.ValidString(fmt.Sprint(v)) {
+			return "", safeError("the input is not valid UTF-8; pass it through b64enc first")
+		}
+		return encode(v)
+	}
 }
 
 func toYAML(v any) (string, error) {

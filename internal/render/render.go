@@ -14,13 +14,16 @@ import (
 	"slices"
 	"strings"
 	"text/template"
-	"text/template/parse"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// MaxTemplateBytes limits the text of all of an object's templates together.
-const MaxTemplateBytes = 1 << 20
+const (
+	// MaxTemplateBytes limits the text of all of an object's templates together.
+	MaxTemplateBytes = 1 << 20
+
+	maxActions = 10000
+)
 
 // Error is the failure of one template. Its text is safe to publish.
 type Error struct {
@@ -36,7 +39,7 @@ type safeError string
 func (e safeError) Error() string { return string(e) }
 
 // All renders each template over the values.
-func All[T ~string](templates map[string]T, values map[string][]byte) (map[string][]byte, *Error) {
+func All(templates map[string]string, values map[string][]byte) (map[string][]byte, *Error) {
 	if len(templates) == 0 {
 		return nil, nil
 	}
@@ -53,7 +56,7 @@ func All[T ~string](templates map[string]T, values map[string][]byte) (map[strin
 		if text += len(templates[key]); text > MaxTemplateBytes {
 			return nil, &Error{key, "the templates together are longer than 1 MiB"}
 		}
-		tmpl, err := compile(key, string(templates[key]), funcs)
+		tmpl, err := compile(key, templates[key], funcs, data)
 		if err != nil {
 			return nil, &Error{key, err.Error()} // No value has been read yet.
 		}
@@ -67,7 +70,7 @@ func All[T ~string](templates map[string]T, values map[string][]byte) (map[strin
 	return rendered, nil
 }
 
-func compile(key, text string, funcs template.FuncMap) (*template.Template, error) {
+func compile(key, text string, funcs template.FuncMap, values map[string]string) (*template.Template, error) {
 	if strings.Count(text, "{{") > maxActions {
 		return nil, fmt.Errorf("more than %d actions", maxActions)
 	}
@@ -78,49 +81,7 @@ func compile(key, text string, funcs template.FuncMap) (*template.Template, erro
 	if len(tmpl.Templates()) > 1 {
 		return nil, errNested
 	}
-	return tmpl, meter(tmpl.Root, 0)
-}
-
-const (
-	maxActions = 10000
-	maxDepth   = 32
-)
-
-var errNested = errors.New("define, block and template are not supported")
-
-// meter makes every loop under list pay for each turn. Without nested
-// templates, loops are the only way to run a piece of text more than once.
-func meter(list *parse.ListNode, depth int) error {
-	if list == nil {
-		return nil
-	}
-	if depth > maxDepth {
-		return fmt.Errorf("if, with and range are nested more than %d deep", maxDepth)
-	}
-	for _, node := range list.Nodes {
-		var branch *parse.BranchNode
-		switch node := node.(type) {
-		case *parse.TemplateNode:
-			return errNested
-		case *parse.IfNode:
-			branch = &node.BranchNode
-		case *parse.WithNode:
-			branch = &node.BranchNode
-		case *parse.RangeNode:
-			branch = &node.BranchNode
-			toll, err := parse.Parse("loop", fmt.Sprintf("{{%s %d}}", turnFunc, len(node.List.String())), "", "", map[string]any{turnFunc: true})
-			if err != nil {
-				return err
-			}
-			node.List.Nodes = append(toll["loop"].Root.Nodes, node.List.Nodes...)
-		default:
-			continue
-		}
-		if err := errors.Join(meter(branch.List, depth+1), meter(branch.ElseList, depth+1)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return tmpl, (&preparer{tree: tmpl.Tree, values: values}).list(tmpl.Root, scope{dotIsRoot: true})
 }
 
 var (
