@@ -193,7 +193,7 @@ func (s *story) commit(ctx context.Context, message string, files cluster.Files)
 	}
 	k, err := s.Sync(ctx, namespace, "apps")
 	if err == nil && !conditions.IsReady(k) {
-		err = fmt.Errorf("Flux could not apply the commit: %s", conditions.GetMessage(k, "Ready")) //nolint:staticcheck // A name.
+		err = fmt.Errorf("Flux could not apply the commit: %s", conditions.GetMessage(k, "Ready"))
 	}
 	return err
 }

@@ -1,0 +1,81 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/tests/cluster"
+	"github.com/holdfast-dev/holdfast/tests/tools"
+)
+
+func TestSamplesAndDocumentedManifestsBecomeReady(t *testing.T) {
+	var paths []string
+	for _, pattern := range []string{"config/samples/*.yaml", "README.md", "docs/*.md"} {
+		matches, _ := filepath.Glob(filepath.Join(tools.Root(), pattern))
+		paths = append(paths, matches...)
+	}
+	inMarkdown := regexp.MustCompile("(?s)```yaml\n(apiVersion: holdfast.dev/v1alpha1\nkind: GeneratedSecret\n.*?)```")
+	e := setup(t)
+	e.createSecret("broker-admin", keys{"password": "made-by-hand"})
+	tested := 0
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		e.NoError(err)
+		manifests := inMarkdown.FindAllSubmatch(text, -1)
+		if filepath.Ext(path) == ".yaml" {
+			manifests = [][][]byte{{nil, text}}
+		}
+		for _, match := range manifests {
+			e.apply(string(match[1]))
+			e.ready(string(regexp.MustCompile(`\n  name: (\S+)`).FindSubmatch(match[1])[1]))
+			tested++
+		}
+	}
+	e.GreaterOrEqual(tested, 3)
+}
+
+func TestDeploymentPassesRestrictedPodSecurity(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t, shared)
+	e.patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.ns}}, "test", `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
+	deployment := get(e, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: v1alpha1.ControllerName}})
+	pod := &corev1.Pod{ObjectMeta: e.meta("controller"), Spec: deployment.Spec.Template.Spec}
+	e.NoError(e.c.Client.Create(ctx, pod.DeepCopy(), client.DryRunAll))
+
+	pod.Spec.Containers[0].SecurityContext = nil
+	e.ErrorContains(e.c.Client.Create(ctx, pod, client.DryRunAll), "violates PodSecurity")
+}
+
+func TestBuiltInRolesCoverGeneratedSecrets(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t, shared)
+	allowed := func(role, verb, subresource string) bool {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: role, ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Namespace: e.ns, Verb: verb, Group: "holdfast.dev", Resource: "generatedsecrets", Subresource: subresource,
+		}}}
+		e.NoError(e.c.Client.Create(ctx, review))
+		return review.Status.Allowed
+	}
+	for _, role := range []string{"view", "admin"} {
+		e.apply("apiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {name: " + role + "}\n" +
+			"roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: " + role + "}\nsubjects: [{kind: User, name: " + role + "}]\n")
+	}
+	e.await(func() error {
+		if !allowed("view", "list", "") || !allowed("admin", "list", "") || !allowed("admin", "create", "") {
+			return errors.New("not aggregated")
+		}
+		return nil
+	})
+	e.False(allowed("view", "create", ""))
+	e.False(allowed("admin", "patch", "status"))
+}
