@@ -25,7 +25,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 
 const (
-	// raceRetry is the pause after losing a write to someone else on live data.
+	// raceRetry is the pause after giving way to another writer.
 	raceRetry = 250 * time.Millisecond
 
 	// problemRetry backs up the watches, which do not see another shard's objects.
@@ -80,6 +80,9 @@ func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.R
 	decision, err := decide(facts)
 	if err != nil {
 		return ctrl.Result{}, err
+	}
+	if decision.Wait {
+		return ctrl.Result{RequeueAfter: raceRetry}, nil
 	}
 	if v.cached && !safeFromCache(facts, decision) {
 		return ctrl.Result{}, errStale

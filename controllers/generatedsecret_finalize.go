@@ -56,7 +56,7 @@ func (r *GeneratedSecretReconciler) removeAll(ctx context.Context, v view, obj *
 	if err != nil {
 		return err
 	}
-	target, err := v.place(ctx, obj.Namespace, obj.SecretName())
+	target, err := v.place(ctx, obj, obj.SecretName())
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,8 @@ func (r *GeneratedSecretReconciler) removeAll(ctx context.Context, v view, obj *
 		return err
 	}
 	for _, place := range append(places, target) {
-		if err := r.remove(ctx, place, plan.Remove(obj, place, others.Items, r.secretAppliers(obj.Namespace, place.Name))); err != nil {
+		appliers, _ := r.secretAppliers(obj.Namespace, place.Name)
+		if err := r.remove(ctx, place, plan.Remove(obj, place, others.Items, appliers)); err != nil {
 			return err
 		}
 	}

@@ -25,34 +25,33 @@ type view struct {
 
 func (r *GeneratedSecretReconciler) gather(ctx context.Context, v view, obj *v1alpha1.GeneratedSecret) (plan.Facts, error) {
 	facts := plan.Facts{
-		Object:         obj,
-		SecretAppliers: r.secretAppliers(obj.Namespace, obj.SecretName()),
-		Source:         r.Inventory.Source(obj),
-		Now:            time.Now(),
-		NewLineage:     string(uuid.NewUUID()),
+		Object:     obj,
+		Source:     r.Inventory.Source(obj),
+		Now:        time.Now(),
+		NewLineage: string(uuid.NewUUID()),
 	}
+	facts.SecretAppliers, facts.SecretApplyBegan = r.secretAppliers(obj.Namespace, obj.SecretName())
 	var err error
-	if facts.Target, err = v.place(ctx, obj.Namespace, obj.SecretName()); err != nil {
-		return facts, err
-	}
-	if facts.Rival, err = v.rival(ctx, obj, facts.Target); err != nil {
+	if facts.Target, err = v.place(ctx, obj, obj.SecretName()); err != nil {
 		return facts, err
 	}
 	// Once acted on, renamedFrom is not looked at again, so it costs nothing to leave in.
 	renamedFrom := obj.Spec.RenamedFrom
-	if plan.RenameDone(facts.Target, renamedFrom) {
+	if plan.RenameDone(obj, facts.Target) {
 		renamedFrom = ""
 	}
 	facts.Former, err = r.formerPlaces(ctx, v, obj, renamedFrom)
 	return facts, err
 }
 
-func (r *GeneratedSecretReconciler) secretAppliers(namespace, name string) []string {
-	var names []string
+func (r *GeneratedSecretReconciler) secretAppliers(namespace, name string) (names []string, applyBegan time.Time) {
 	for _, applier := range r.Inventory.Appliers(inventory.SecretKind, namespace, name) {
 		names = append(names, applier.Ref.String())
+		if applier.ApplyBegan.After(applyBegan) {
+			applyBegan = applier.ApplyBegan
+		}
 	}
-	return names
+	return names, applyBegan
 }
 
 // formerPlaces reads the places other than the target that may hold the object's values.
@@ -71,7 +70,7 @@ func (r *GeneratedSecretReconciler) formerPlaces(ctx context.Context, v view, ob
 
 	var places []plan.Place
 	for _, name := range sets.List(names.Delete("", obj.SecretName())) {
-		place, err := v.place(ctx, obj.Namespace, name)
+		place, err := v.place(ctx, obj, name)
 		if err != nil {
 			return nil, err
 		}
@@ -82,12 +81,15 @@ func (r *GeneratedSecretReconciler) formerPlaces(ctx context.Context, v view, ob
 
 // place reads a Secret and then its record. Writes go the other way round, so
 // a record is never seen to be behind its Secret unless it really is.
-func (v view) place(ctx context.Context, namespace, name string) (place plan.Place, err error) {
+func (v view) place(ctx context.Context, obj *v1alpha1.GeneratedSecret, name string) (place plan.Place, err error) {
 	place.Name = name
-	if place.Secret, err = v.secret(ctx, namespace, name); err != nil {
+	if place.Secret, err = v.secret(ctx, obj.Namespace, name); err != nil {
 		return place, err
 	}
-	place.Record, err = v.secret(ctx, namespace, record.Name(name))
+	if place.Record, err = v.secret(ctx, obj.Namespace, record.Name(name)); err != nil {
+		return place, err
+	}
+	place.Rival, err = v.rival(ctx, obj, place)
 	return place, err
 }
 
@@ -104,7 +106,8 @@ func (v view) secret(ctx context.Context, namespace, name string) (*corev1.Secre
 	return secret, nil
 }
 
-// rival returns the name of another live object that holds the place and still declares it.
+// rival returns the name of another live object that holds the place and still
+// declares it, or has yet to carry its values away.
 func (v view) rival(ctx context.Context, obj *v1alpha1.GeneratedSecret, place plan.Place) (string, error) {
 	name := plan.Holder(place)
 	if name == "" || name == obj.Name {
@@ -114,7 +117,7 @@ func (v view) rival(ctx context.Context, obj *v1alpha1.GeneratedSecret, place pl
 	if err := v.Get(ctx, client.ObjectKey{Namespace: obj.Namespace, Name: name}, &holder); err != nil {
 		return "", client.IgnoreNotFound(err)
 	}
-	if holder.DeletionTimestamp.IsZero() && holder.SecretName() == place.Name {
+	if holder.DeletionTimestamp.IsZero() && (holder.SecretName() == place.Name || holder.Status.Published.SecretName == place.Name) {
 		return name, nil
 	}
 	return "", nil

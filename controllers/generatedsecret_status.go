@@ -23,12 +23,15 @@ const maxMessage = 8000
 // report is the one place that writes status and events. It writes only what is new.
 func (r *GeneratedSecretReconciler) report(ctx context.Context, facts plan.Facts, d plan.Decision) error {
 	before := facts.Object
-	if d.News != "" {
-		r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.PublishedReason, d.News)
-	}
-	if d.Refusals != "" {
-		r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.RotationRefusedReason, d.Refusals)
-	}
+	// The writes are done whatever becomes of the status, which a slow event receiver must not hold up.
+	defer func() {
+		if d.News != "" {
+			r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.PublishedReason, d.News)
+		}
+		if d.Refusals != "" {
+			r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.RotationRefusedReason, d.Refusals)
+		}
+	}()
 
 	obj := withStatus(before, d, r.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
 	if equality.Semantic.DeepEqual(obj.Status, before.Status) {

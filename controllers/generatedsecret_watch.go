@@ -48,7 +48,8 @@ func (r *GeneratedSecretReconciler) SetupWithManager(ctx context.Context, mgr ct
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.GeneratedSecret{}, builder.WithPredicates(predicate.Or[client.Object](
 			predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}, bookkeepingChanged))).
-		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(w.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(w.rivals), builder.WithPredicates(predicate.Or[client.Object](
+			predicate.GenerationChangedPredicate{}, bookkeepingChanged))).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.readers)).
 		WatchesRawSource(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			return r.Inventory.Start(ctx, func(id object.ObjMetadata) {
@@ -88,8 +89,12 @@ func indexSecrets(o client.Object) []string {
 type waker struct{ cache client.Reader }
 
 // rivals wakes those that wait for an object to give up its Secret.
-func (w waker) rivals(ctx context.Context, obj client.Object) []ctrl.Request {
-	return w.reading(ctx, obj.GetNamespace(), obj.(*v1alpha1.GeneratedSecret).SecretName())
+func (w waker) rivals(ctx context.Context, o client.Object) (requests []ctrl.Request) {
+	obj := o.(*v1alpha1.GeneratedSecret)
+	for name := range sets.New(obj.Name, obj.SecretName(), obj.Status.Published.SecretName) {
+		requests = append(requests, w.reading(ctx, obj.Namespace, name)...)
+	}
+	return requests
 }
 
 func (w waker) readers(ctx context.Context, secret client.Object) []ctrl.Request {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -69,8 +67,10 @@ func (r *GeneratedSecretReconciler) publish(ctx context.Context, live *corev1.Se
 		}
 	} else if live != nil {
 		current := live.DeepCopy()
-		if len(w.Remove) > 0 {
-			maps.DeleteFunc(current.Data, func(key string, _ []byte) bool { return slices.Contains(w.Remove, key) })
+		if !w.Remove.Empty() {
+			remove(current.Data, w.Remove.Keys)
+			remove(current.Labels, w.Remove.Labels)
+			remove(current.Annotations, w.Remove.Annotations)
 			if err := r.patch(ctx, live, current); err != nil {
 				return "", err
 			}
@@ -87,6 +87,12 @@ func (r *GeneratedSecretReconciler) publish(ctx context.Context, live *corev1.Se
 		}
 	}
 	return *apply.UID, nil
+}
+
+func remove[V any](from map[string]V, keys []string) {
+	for _, key := range keys {
+		delete(from, key)
+	}
 }
 
 // makeWay deletes the Secret, but only if its successor would be admitted.

@@ -18,7 +18,7 @@ const (
 	repairEvery = time.Minute
 )
 
-// repairLimiter stops a write loop with a program that edits the Secret without
+// repairLimiter stops a write loop with a program that edits or deletes the Secret without
 // declaring itself its owner. The zero value is ready to use.
 type repairLimiter struct {
 	mu       sync.Mutex
@@ -32,7 +32,7 @@ func (l *repairLimiter) limit(key types.NamespacedName, facts plan.Facts, d plan
 	}
 	return plan.Decision{Problem: &plan.Problem{
 		Reason:  v1alpha1.SecretConflictReason,
-		Message: fmt.Sprintf("Secret %q keeps being edited by %s, so Holdfast now repairs it only once a minute; stop the other writer", facts.Target.Name, d.Secret.Undoes),
+		Message: fmt.Sprintf("Secret %q keeps being edited or deleted by %s, so Holdfast now repairs it only once a minute; stop the other writer", facts.Target.Name, d.Secret.Undoes),
 	}}
 }
 

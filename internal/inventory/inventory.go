@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -35,6 +36,8 @@ type Applier struct {
 	Ref
 	// Path is a Kustomization's path in its source.
 	Path string
+	// ApplyBegan is when a Kustomization began the apply that it is in, if it is in one.
+	ApplyBegan time.Time
 }
 
 func (a Applier) String() string {
@@ -49,7 +52,7 @@ func (x *Index) Appliers(kind schema.GroupKind, namespace, name string) []Applie
 	id := object.ObjMetadata{GroupKind: kind, Namespace: namespace, Name: name}
 	var appliers []Applier
 	for _, s := range x.listing(id) {
-		appliers = append(appliers, Applier{Ref: s.ref, Path: s.path})
+		appliers = append(appliers, Applier{Ref: s.ref, Path: s.path, ApplyBegan: s.applyBegan})
 	}
 	slices.SortFunc(appliers, func(a, b Applier) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) })
 	return appliers

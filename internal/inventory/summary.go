@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -22,13 +23,14 @@ import (
 type summary struct {
 	metav1.ObjectMeta // Namespace, name and resourceVersion, for the informer.
 
-	ref      Ref
-	source   Ref    // Where an applier or a HelmChart gets its content.
-	url      string // Where a source does.
-	path     string
-	revision string
-	working  bool // The applier has begun a run and not finished it.
-	lists    []object.ObjMetadata
+	ref        Ref
+	source     Ref    // Where an applier or a HelmChart gets its content.
+	url        string // Where a source does.
+	path       string
+	revision   string
+	working    bool      // The applier has begun a run and not finished it.
+	applyBegan time.Time // When a Kustomization began the apply that it is in, if it is in one.
+	lists      []object.ObjMetadata
 }
 
 // fluxKind is a kind to watch and the way to summarise it.
@@ -95,6 +97,11 @@ func fillKustomization(s *summary, k *kustomizev1.Kustomization) {
 	s.source = Ref{from.Kind, cmp.Or(from.Namespace, k.Namespace), from.Name}
 	s.path, s.revision = cmp.Or(k.Spec.Path, "./"), k.Status.LastAttemptedRevision
 	s.working = apimeta.IsStatusConditionTrue(k.Status.Conditions, meta.ReconcilingCondition)
+	// Health checks come after the apply, and may be waiting for Holdfast.
+	ready, healthy := apimeta.FindStatusCondition(k.Status.Conditions, meta.ReadyCondition), apimeta.FindStatusCondition(k.Status.Conditions, meta.HealthyCondition)
+	if ready != nil && ready.Status == metav1.ConditionUnknown && (healthy == nil || healthy.Status != metav1.ConditionUnknown) {
+		s.applyBegan = ready.LastTransitionTime.Time
+	}
 	if k.Status.Inventory != nil {
 		for _, entry := range k.Status.Inventory.Entries {
 			s.list(entry.ID)

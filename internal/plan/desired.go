@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/record"
 	"github.com/holdfast-dev/holdfast/internal/render"
 )
 
@@ -65,7 +66,16 @@ func (p *planner) desired() (*corev1.Secret, *Problem) {
 
 	annotations := maps.Clone(pruneExemptions)
 	maps.Copy(annotations, p.spec.Secret.Annotations)
-	annotations[v1alpha1.StampAnnotation] = p.record.Stamp(sortedKeys(data), sortedKeys(rendered)).Encode()
+	annotations[v1alpha1.StampAnnotation] = p.record.Stamp(record.Written{
+		Keys: sortedKeys(data), Templates: sortedKeys(rendered),
+		Labels: sortedKeys(p.spec.Secret.Labels), Annotations: sortedKeys(p.spec.Secret.Annotations), Immutable: p.spec.Secret.Immutable,
+	}).Encode()
+	for name, entry := range p.record.Values {
+		// Git still has this key, but Flux no longer manages it: leaving it out would delete it.
+		if _, present := p.live.Data[name]; present && !entry.UnseatedAt.IsZero() && !entry.Lost() {
+			data[name] = entry.Data
+		}
+	}
 	maps.Copy(data, rendered)
 
 	secret := &corev1.Secret{

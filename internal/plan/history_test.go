@@ -34,7 +34,7 @@ func (w *world) unique() string { w.serial++; return fmt.Sprint("unique-", w.ser
 func (w *world) decide() Decision {
 	f := Facts{Object: w.obj, Now: time.Unix(int64(w.serial), 0), NewLineage: w.unique(), Fresh: map[string][]byte{}}
 	for _, name := range []string{"db", "other"} {
-		if place := (Place{name, w.secrets[name], w.secrets[record.Name(name)]}); name == w.obj.SecretName() {
+		if place := (Place{Name: name, Secret: w.secrets[name], Record: w.secrets[record.Name(name)]}); name == w.obj.SecretName() {
 			f.Target = place
 		} else {
 			f.Former = append(f.Former, place)

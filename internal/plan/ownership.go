@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"time"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/ssa"
@@ -26,13 +27,18 @@ type liveSecret struct {
 	managers map[string]*fieldpath.Set
 	flux     string // The Flux objects that still apply the Secret.
 	owner    string // Its controller owner.
+
+	ownerManagers []string  // The managers of the reference to that owner.
+	fluxAppliedAt time.Time // When Flux last changed the Secret, or the epoch.
 }
+
+var epoch = time.Unix(0, 0).UTC()
 
 func newLiveSecret(secret *corev1.Secret, appliers []string) *liveSecret {
 	if secret == nil {
-		return &liveSecret{Secret: &corev1.Secret{}}
+		return &liveSecret{Secret: &corev1.Secret{}, flux: strings.Join(appliers, " and "), fluxAppliedAt: epoch}
 	}
-	s := &liveSecret{Secret: secret, exists: true, managers: map[string]*fieldpath.Set{}}
+	s := &liveSecret{Secret: secret, exists: true, managers: map[string]*fieldpath.Set{}, fluxAppliedAt: epoch}
 	for _, entry := range secret.ManagedFields {
 		if entry.FieldsV1 == nil {
 			continue
@@ -45,12 +51,16 @@ func newLiveSecret(secret *corev1.Secret, appliers []string) *liveSecret {
 			fields = *fields.Union(earlier)
 		}
 		s.managers[entry.Manager] = &fields
+		if isFlux(entry.Manager) && entry.Time != nil && entry.Time.After(s.fluxAppliedAt) {
+			s.fluxAppliedAt = entry.Time.UTC()
+		}
 	}
 	if !exemptFromApply(secret) {
 		s.flux = strings.Join(appliers, " and ")
 	}
 	if owner := metav1.GetControllerOf(secret); owner != nil {
 		s.owner = owner.Kind + "/" + owner.Name
+		s.ownerManagers = s.others(field{fieldpath.MakePathOrDie("metadata", "ownerReferences", fieldpath.KeyByFields("uid", string(owner.UID)))})
 	}
 	return s
 }
@@ -119,24 +129,15 @@ func (s *liveSecret) claimant(f field) string {
 	return ""
 }
 
-// keeper names who decides a key's value in Holdfast's place, if anyone.
-func (s *liveSecret) keeper(key string) string {
-	if claimant := s.claimant(dataKey(key)); claimant != "" {
-		return claimant
-	}
-	return s.owner
-}
-
 // editedByHand reports whether kubectl, and nothing else, last set the key.
 func (s *liveSecret) editedByHand(key string) bool {
 	others := s.others(dataKey(key))
 	return !s.ours(dataKey(key)) && len(others) > 0 && !slices.ContainsFunc(others, isProgram)
 }
 
-// setByFlux reports whether Flux changed the key after Holdfast last wrote it.
-// That shows before the inventory does, which Flux writes last.
-func (s *liveSecret) setByFlux(key string) bool {
-	return !s.ours(dataKey(key)) && slices.ContainsFunc(s.others(dataKey(key)), isFlux)
+// fluxManages reports whether Flux set the key, whether or not it still applies the Secret.
+func (s *liveSecret) fluxManages(key string) bool {
+	return slices.ContainsFunc(s.others(dataKey(key)), isFlux)
 }
 
 // value returns the key's bytes, unless they are only a placeholder.

@@ -24,6 +24,8 @@ type Place struct {
 	Name   string
 	Secret *corev1.Secret
 	Record *corev1.Secret
+	// Rival is the place's Holder, if that is another live object that has not moved on from it.
+	Rival string
 }
 
 // Facts is all that a decision depends on.
@@ -34,10 +36,10 @@ type Facts struct {
 	// Former lists other places that the object's values may be in: those held
 	// by it or by spec.renamedFrom, and those that its status or renamedFrom name.
 	Former []Place
-	// Rival is the Holder of Target, if that is another live object that still declares it.
-	Rival string
 	// SecretAppliers names the Flux objects whose inventories list the target Secret.
 	SecretAppliers []string
+	// SecretApplyBegan is when one of them began an apply that is still under way, if any did.
+	SecretApplyBegan time.Time
 	// Source is what Flux is applying the object from.
 	Source v1alpha1.Source
 
@@ -53,6 +55,8 @@ type Decision struct {
 	// Generate, if not empty, is the whole decision: put a value from each
 	// generator in Facts.Fresh and decide again.
 	Generate map[string]backend.Generator
+	// Wait is true if there is nothing to report yet. Decide again shortly.
+	Wait bool
 	// Record is to be stored, unless nil. It can accompany a Problem.
 	Record *record.Record
 	// Secret is to be written once the record is stored, unless nil.
@@ -102,9 +106,11 @@ type planner struct {
 	names      []string // The declared values, sorted.
 	generators map[string]backend.Generator
 
-	memory                // What Target knows. Its record becomes the one to store.
-	live      *liveSecret // The target Secret.
-	movedFrom string      // The Secret whose values are being carried over.
+	memory                  // What Target knows. Its record becomes the one to store.
+	live        *liveSecret // The target Secret.
+	movedFrom   string      // The Secret whose values are being carried over.
+	tookOver    bool        // The target is what spec.renamedFrom held.
+	renameUnmet bool        // The object is new, and spec.renamedFrom names nothing.
 }
 
 // Decide returns what must happen next.
@@ -122,10 +128,13 @@ func decide(f Facts) Decision {
 
 	// Until every value is accounted for, nothing at all is written: a record
 	// with holes would stand in the way of the backup that fills them.
-	for _, step := range []func() *Problem{p.validate, p.open, p.keep} {
+	for _, step := range []func() *Problem{p.validate, p.open, p.keep, p.checkLost} {
 		if problem := step(); problem != nil {
 			return Decision{Problem: problem}
 		}
+	}
+	if p.leaveToFlux() {
+		return Decision{Wait: true}
 	}
 	kept := p.record.Clone()
 
@@ -170,8 +179,17 @@ func (p *planner) seal(r *record.Record) (*record.Record, *Problem) {
 		return nil, nil
 	}
 	r.Sequence++
+	// A current value matters more than a previous one.
+	for _, name := range slices.SortedStableFunc(slices.Values(sortedKeys(r.Values)), func(a, b string) int { return len(r.Values[b].Previous) - len(r.Values[a].Previous) }) {
+		entry := r.Values[name]
+		if len(entry.Previous) == 0 || len(r.Encode()) <= corev1.MaxSecretSize {
+			break
+		}
+		entry.Previous = nil
+		r.Values[name] = entry
+	}
 	if size := len(r.Encode()); size > corev1.MaxSecretSize {
-		return nil, invalidf("spec.values: with earlier and undeclared values, the record would take %d bytes, over a Secret's limit of 1 MiB; declare fewer or shorter values", size)
+		return nil, invalidf("spec.values: with its undeclared values, the record would take %d bytes, over a Secret's limit of 1 MiB; declare fewer or shorter values", size)
 	}
 	return r, nil
 }

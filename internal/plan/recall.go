@@ -33,14 +33,14 @@ func Holder(place Place) string {
 
 // open works out the record that the object starts from.
 func (p *planner) open() (problem *Problem) {
-	if p.Rival != "" {
-		return conflictf("Secret %q belongs to GeneratedSecret %q; set another spec.secret.name, or delete one of the two objects", p.Target.Name, p.Rival)
+	if p.Target.Rival != "" {
+		return conflictf("Secret %q belongs to GeneratedSecret %q; set another spec.secret.name, or delete one of the two objects", p.Target.Name, p.Target.Rival)
 	}
 	p.live = newLiveSecret(p.Target.Secret, p.SecretAppliers)
 	if p.memory, problem = recall(p.Target, p.Object); problem != nil {
 		return problem
 	}
-	if problem := p.carryOver(); problem != nil {
+	if problem := cmp.Or(p.checkTakeover(), p.carryOver()); problem != nil {
 		return problem
 	}
 	if p.record == nil {

@@ -8,6 +8,26 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
+// checkTakeover lets the object succeed another one unasked only if the Secret
+// keeps all its keys. The other may merely be pruned for a moment.
+func (p *planner) checkTakeover() *Problem {
+	if p.record != nil && p.record.Holder == p.spec.RenamedFrom {
+		p.record.RenamedFrom, p.tookOver = p.spec.RenamedFrom, true
+	}
+	if p.stamp == nil || p.record.Holder == p.Object.Name || p.tookOver {
+		return nil
+	}
+	undeclared := slices.DeleteFunc(slices.Concat(p.stamp.Keys, p.stamp.Templates), func(key string) bool {
+		_, isValue := p.spec.Values[key]
+		_, isTemplate := p.spec.Secret.Template[key]
+		return isValue || isTemplate
+	})
+	if len(undeclared) == 0 {
+		return nil
+	}
+	return conflictf("Secret %q holds %s for GeneratedSecret %q; to take it over, declare them too or set spec.renamedFrom to %[3]q", p.Target.Name, quoted(undeclared), p.record.Holder)
+}
+
 // carryOver brings the values from the Secret that the object declared before.
 // The old place is only read. It stays behind with a lower sequence, which is
 // how later passes, and a rename back, know which of the two is current.
@@ -22,10 +42,10 @@ func (p *planner) carryOver() *Problem {
 	if p.record != nil {
 		next.Adopted, next.Sequence = p.record.Adopted, max(next.Sequence, p.record.Sequence)
 	}
-	if !p.holds(p.record) || p.record.Lineage != from.Lineage {
-		if problem := p.absorb(next); problem != nil {
-			return problem
-		}
+	if p.holds(p.record) && p.record.Lineage == from.Lineage {
+		next.Values = overlay(p.record.Values, next.Values)
+	} else if problem := p.absorb(next); problem != nil {
+		return problem
 	}
 	p.record, p.movedFrom = next, from.Secret
 	return nil
@@ -52,11 +72,10 @@ func (p *planner) predecessor() (*record.Record, *Problem) {
 		case m.record == nil:
 			continue
 		}
-		if p.holds(p.record) {
-			related := m.record.Lineage == p.record.Lineage
-			if related && m.record.Sequence <= p.record.Sequence || !related && !last {
-				continue
-			}
+		related := p.record != nil && m.record.Lineage == p.record.Lineage
+		older := related && m.record.Sequence <= p.record.Sequence
+		if older && (!last || p.holds(p.record)) || !related && !last && p.holds(p.record) {
+			continue
 		}
 		if last {
 			return m.record, nil
@@ -71,13 +90,14 @@ func (p *planner) predecessor() (*record.Record, *Problem) {
 	return p.renamedFrom()
 }
 
-// renamedFrom returns the record that spec.renamedFrom names, once.
+// renamedFrom returns the record that spec.renamedFrom names, if it has anything to bring.
 func (p *planner) renamedFrom() (*record.Record, *Problem) {
 	name := p.spec.RenamedFrom
-	if name == "" || name == p.Target.Name || p.record != nil && p.record.RenamedFrom == name {
+	if p.tookOver || RenameDone(p.Object, p.Target) {
 		return nil, nil
 	}
 	var found *record.Record
+	var inUse bool
 	for _, place := range p.Former {
 		if place.Name != name && Holder(place) != name {
 			continue
@@ -91,17 +111,37 @@ func (p *planner) renamedFrom() (*record.Record, *Problem) {
 		}
 		// One object can have left several places behind. The last has the highest sequence.
 		if m.record != nil && (found == nil || m.record.Sequence > found.Sequence) {
-			found = m.record
+			found, inUse = m.record, place.Rival != ""
 		}
 	}
+
 	switch {
-	case found == nil && p.record == nil && !p.live.exists && len(p.status.Values) == 0:
-		return nil, problemf(v1alpha1.ValueMissingReason,
-			"spec.renamedFrom: no Secret or record goes by the name %q; correct the name, restore them, or remove the field to generate new values", name)
-	case found != nil && p.record != nil && found.Lineage == p.record.Lineage && found.Sequence <= p.record.Sequence:
+	case found == nil:
+		p.renameUnmet = p.stamp == nil && len(p.status.Values) == 0
 		return nil, nil
+	case p.record == nil:
+		return found, nil
+	case found.Lineage != p.record.Lineage && p.record.RenamedFrom != name:
+		return found, nil
+	case found.Lineage != p.record.Lineage || !movedOn(found, p.record):
+		return nil, nil
+	// The rename was made, reverted and made again, and the values changed in between.
+	case inUse:
+		return nil, conflictf("spec.renamedFrom: Secret %q has newer values and is still declared by GeneratedSecret %q; delete that object to take them, or remove the field to keep those of Secret %q", found.Secret, found.Holder, p.Target.Name)
+	case slices.ContainsFunc(sortedKeys(found.Values), func(name string) bool { return supersedes(p.record.Values[name], found.Values[name]) }):
+		return nil, conflictf("spec.renamedFrom: values changed both in Secret %q and in Secret %q; delete the obsolete one together with its record", found.Secret, p.Target.Name)
 	}
 	return found, nil
+}
+
+// movedOn reports whether a has a value that b has never had.
+func movedOn(a, b *record.Record) bool {
+	return slices.ContainsFunc(sortedKeys(a.Values), func(name string) bool { return supersedes(a.Values[name], b.Values[name]) })
+}
+
+// supersedes reports whether a is a later version than b, or a rival for the same one.
+func supersedes(a, b record.Entry) bool {
+	return a.Version > b.Version || a.Version == b.Version && a.Spelling == b.Spelling && !a.Lost() && !b.Lost() && !bytes.Equal(a.Data, b.Data)
 }
 
 // recordOf adopts the declared keys of a former Secret that has no record or stamp.
@@ -146,11 +186,13 @@ func (p *planner) absorb(next *record.Record) *Problem {
 		p.Target.Name, next.Secret, quoted(slices.Compact(differing)), record.Suffix)
 }
 
-// RenameDone reports whether the target already has the values that renamedFrom names.
-func RenameDone(target Place, renamedFrom string) bool {
-	if renamedFrom == "" {
+// RenameDone reports whether spec.renamedFrom needs no further look. A new
+// object looks even so, in case the rename was reverted in the meantime.
+func RenameDone(obj *v1alpha1.GeneratedSecret, target Place) bool {
+	if obj.Spec.RenamedFrom == "" {
 		return true
 	}
 	m, _ := read(target)
-	return m.stored != nil && m.stored.RenamedFrom == renamedFrom
+	done := m.stored != nil && m.stored.RenamedFrom == obj.Spec.RenamedFrom || m.stamp != nil && m.stamp.RenamedFrom == obj.Spec.RenamedFrom
+	return done && len(obj.Status.Values) > 0
 }

@@ -23,7 +23,7 @@ func (p *planner) report(d *Decision) {
 			Version:   entry.Version,
 			CreatedAt: metav1.NewTime(entry.CreatedAt),
 			Source:    v1alpha1.Source(entry.Source),
-			KeptBy:    p.live.keeper(name),
+			KeptBy:    p.keeper(name),
 			Note:      p.note(name, entry),
 		})
 		if entry.Refusal != "" && entry.Revision > p.lastPublished(name).Revision {
@@ -75,7 +75,7 @@ func (p *planner) news(w *SecretWrite) string {
 	switch {
 	case p.movedFrom != "":
 		parts = append(parts, fmt.Sprintf("carried the values over from Secret %q", p.movedFrom))
-	case w.Undoes != "":
+	case w.Undoes != "" && p.live.exists:
 		parts = append(parts, "undid an edit by "+w.Undoes)
 	case len(parts) == 0:
 		parts = append(parts, "no value changed")

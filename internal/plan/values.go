@@ -10,24 +10,30 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
-// keep takes into the record each key of the Secret that should win over it,
-// and reports the values that are then still lost.
+// keep takes into the record each key of the Secret that should win over it.
 func (p *planner) keep() *Problem {
-	var lost []string
 	for _, name := range p.names {
 		entry, known := p.record.Values[name]
 		if data, ok := p.live.value(name); ok && !bytes.Equal(data, entry.Data) {
 			switch {
 			case !known, p.setByKeeper(name), p.unpublished(name):
 				entry = p.replace(name, entry, data, v1alpha1.OriginAdopted)
-			case entry.Lost() && !p.stamp.Wrote(name):
-				// Put back by hand. A key that the stamp accounts for is an old copy or an edit.
+			case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name):
+				// Put back by hand. Any other key is an old copy, a leftover or an edit.
 				entry = p.replace(name, entry, data, v1alpha1.OriginRestored)
 			}
 			// Anything else is drift, which publish undoes.
 			p.record.Values[name] = entry
 		}
-		if known && entry.Lost() && (!p.rotationRequested(name) || p.refusal(name) != "") {
+	}
+	p.trackFlux()
+	return nil
+}
+
+func (p *planner) checkLost() *Problem {
+	var lost []string
+	for _, name := range p.names {
+		if entry, known := p.record.Values[name]; known && entry.Lost() && (!p.rotationRequested(name) || p.refusal(name) != "") {
 			lost = append(lost, name)
 		}
 	}
@@ -53,19 +59,6 @@ func (p *planner) lost(names []string) *Problem {
 		}
 	}
 	return problem
-}
-
-// setByKeeper reports whether the key's present bytes are another keeper's will.
-func (p *planner) setByKeeper(name string) bool {
-	if p.stamp != nil && slices.Contains(p.stamp.Templates, name) {
-		return false
-	}
-	if p.live.keeper(name) != "" && !p.live.editedByHand(name) {
-		return true
-	}
-	// Only for a key that Holdfast published does Flux's sole ownership prove a later change.
-	published := p.stamp.Wrote(name) || p.stamp == nil && !p.spec.Values[name].Hidden
-	return published && p.live.setByFlux(name)
 }
 
 // unpublished reports whether this object made the record's value and nobody has
@@ -96,13 +89,15 @@ func (p *planner) checkMissing() *Problem {
 		case known:
 		case isCiphertext(p.live.Data[name]):
 			encrypted = append(encrypted, name)
-		case p.generators[name] == nil:
+		case p.generators[name] == nil || p.renameUnmet:
 			missing = append(missing, name)
 		}
 	}
 	switch {
 	case len(encrypted) > 0:
 		return problemf(v1alpha1.ValueMissingReason, "Secret %q holds SOPS ciphertext in %s; have Flux decrypt it, or remove the key to get a new value", p.Target.Name, quoted(encrypted))
+	case len(missing) > 0 && p.renameUnmet:
+		return problemf(v1alpha1.ValueMissingReason, "spec.renamedFrom: no Secret or record goes by the name %q; correct the name, restore them, or remove the field to generate %s", p.spec.RenamedFrom, quoted(missing))
 	case len(missing) > 0:
 		return problemf(v1alpha1.ValueMissingReason, "Secret %q has no value for %s, declared as existing; put it in the Secret, or choose a source that generates", p.Target.Name, quoted(missing))
 	}
@@ -141,7 +136,7 @@ func (p *planner) rotationRequested(name string) bool {
 
 // refusal says why the value may not rotate now, if so.
 func (p *planner) refusal(name string) string {
-	switch keeper := p.live.keeper(name); {
+	switch keeper := p.keeper(name); {
 	case p.spec.Values[name].Rotation.Locked:
 		return "it was locked"
 	case p.generators[name] == nil:
@@ -173,7 +168,7 @@ func (p *planner) replace(name string, old record.Entry, data []byte, origin v1a
 // respell re-encodes a generated value if its format, and nothing else, was edited.
 func (p *planner) respell(name string, entry record.Entry) record.Entry {
 	formatter, ok := p.generators[name].(backend.Formatter)
-	if !ok || entry.Verbatim || entry.Recipe != formatter.Recipe() || entry.Spelling == formatter.Format() || p.live.keeper(name) != "" {
+	if !ok || entry.Verbatim || entry.Recipe != formatter.Recipe() || entry.Spelling == formatter.Format() || p.keeper(name) != "" {
 		return entry
 	}
 	// Bytes that do not decode stay as they are, and status notes the pending edit.

@@ -93,6 +93,11 @@ type Info struct {
 	Spelling string `json:"spelling,omitempty"`
 	// Verbatim marks bytes that no generator made, and that are therefore never re-encoded.
 	Verbatim bool `json:"verbatim,omitempty"`
+	// InGit is true while Flux is known to apply the value's key.
+	InGit bool `json:"inGit,omitempty"`
+	// UnseatedAt is set while that cannot be seen, because an edit took the key from
+	// Flux's field manager. It is the time of the last apply by Flux before the edit.
+	UnseatedAt time.Time `json:"unseatedAt,omitzero"`
 }
 
 // Source is the stored form of v1alpha1.Source.

@@ -39,7 +39,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 
 	// Byte for byte, or an upgrade would rewrite every Secret.
 	require.Equal(t, recordText, string(r.Encode()))
-	require.Equal(t, stampText, r.Stamp([]string{"key"}, []string{"url"}).Encode())
+	require.Equal(t, stampText, r.Stamp(Written{Keys: []string{"key"}, Templates: []string{"url"}, Labels: []string{"l"}, Annotations: []string{"a"}, Immutable: true}).Encode())
 
 	stamp, err := ReadStamp(stamped("db", stampText))
 	require.NoError(t, err)

@@ -14,15 +14,24 @@ type Stamp struct {
 	Header
 	// Values describes every value in the record, hidden and undeclared ones too.
 	Values map[string]Info `json:"values"`
+	Written
+}
+
+// Written names the parts of a Secret that Holdfast wrote. Field ownership says
+// the same, but does not survive a backup.
+type Written struct {
 	// Keys lists the values that are keys of the Secret.
 	Keys []string `json:"keys,omitempty"`
 	// Templates lists the keys that were rendered from templates.
-	Templates []string `json:"templates,omitempty"`
+	Templates   []string `json:"templates,omitempty"`
+	Labels      []string `json:"labels,omitempty"`
+	Annotations []string `json:"annotations,omitempty"`
+	Immutable   bool     `json:"immutable,omitempty"`
 }
 
-// Stamp returns the stamp for a Secret that has the given value and template keys.
-func (r *Record) Stamp(keys, templates []string) *Stamp {
-	stamp := &Stamp{Header: r.Header, Values: make(map[string]Info, len(r.Values)), Keys: keys, Templates: templates}
+// Stamp returns the stamp for a Secret that is rendered from the record.
+func (r *Record) Stamp(written Written) *Stamp {
+	stamp := &Stamp{Header: r.Header, Values: make(map[string]Info, len(r.Values)), Written: written}
 	for name, entry := range r.Values {
 		stamp.Values[name] = entry.Info
 	}

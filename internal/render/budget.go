@@ -7,7 +7,7 @@ import (
 
 const (
 	// workLimit is the number of bytes that functions may handle for one object.
-	workLimit = 32 << 20
+	workLimit = 16 << 20
 
 	// loopLimit is the number of bytes of template text that loops may run through.
 	loopLimit = 256 << 10
@@ -15,8 +15,8 @@ const (
 	// itemCost is charged for each argument and element, whatever its size.
 	itemCost = 16
 
-	// turnFunc is the function that is called at the top of each loop.
-	turnFunc = "_turn"
+	// turnFunc is called at the top of each loop, and weighFunc on what is ranged over or compared.
+	turnFunc, weighFunc = "_turn", "_weigh"
 
 	errRunaway safeError = "the template does too much work; look for a huge range, repeat or indent"
 )
@@ -65,7 +65,7 @@ func (b *budget) payFor(v reflect.Value, depth int) {
 	b.pay(float64(itemCost + depth))
 	switch v.Kind() {
 	case reflect.String:
-		b.pay(float64(v.Len()))
+		b.pay(float64(v.Len()) * float64(1+depth))
 	case reflect.Interface:
 		b.payFor(v.Elem(), depth)
 	case reflect.Slice, reflect.Map:
@@ -76,7 +76,7 @@ func (b *budget) payFor(v reflect.Value, depth int) {
 	}
 }
 
-// growth bounds the result of the functions whose output is not within a small
+// growth bounds the functions whose time or output is not within a small
 // multiple of their input, which cost input to read.
 func growth(name string, args []reflect.Value, input float64) float64 {
 	count := func(in reflect.Value, what string) float64 { return float64(strings.Count(in.String(), what)) }
@@ -87,6 +87,10 @@ func growth(name string, args []reflect.Value, input float64) float64 {
 		return float64(args[0].Int()) * (count(args[1], "\n") + 1)
 	case "replace":
 		return count(args[2], args[0].String()) * float64(args[1].Len())
+	case "trimAll":
+		return float64(args[0].Len()) * float64(args[1].Len())
+	case "fromJson", "mustFromJson":
+		return input * itemCost
 	case "splitList":
 		return count(args[1], args[0].String()) * itemCost
 	case "join":

@@ -54,6 +54,7 @@ var library = func() template.FuncMap {
 func functions(values map[string]string, b *budget) template.FuncMap {
 	funcs := maps.Clone(library)
 	funcs["value"] = func(name string) (any, error) { return index(values, name) }
+	funcs[weighFunc] = func(v any) any { return v }
 	for name, fn := range funcs {
 		funcs[name] = b.metered(name, fn)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template/parse"
 )
@@ -45,6 +46,7 @@ func (p *preparer) list(list *parse.ListNode, s scope) error {
 			err = p.branch(&node.BranchNode, s, false)
 		case *parse.RangeNode:
 			if err = p.branch(&node.BranchNode, s, false); err == nil {
+				node.Pipe.Cmds = append(node.Pipe.Cmds, weigh(node.Pos))
 				err = addToll(node.List)
 			}
 		}
@@ -66,6 +68,10 @@ func (p *preparer) pipe(pipe *parse.PipeNode, s scope) error {
 			switch arg := arg.(type) {
 			case *parse.PipeNode:
 				err = p.pipe(arg, s)
+			case *parse.ChainNode:
+				if inner, ok := arg.Node.(*parse.PipeNode); ok {
+					err = p.pipe(inner, s)
+				}
 			case *parse.FieldNode:
 				if s.dotIsRoot {
 					err = p.known(arg.Ident[0], arg)
@@ -79,8 +85,25 @@ func (p *preparer) pipe(pipe *parse.PipeNode, s scope) error {
 				return err
 			}
 		}
+		weighOperands(command)
 	}
 	return nil
+}
+
+// weighOperands makes a comparison pay for its operands. Comparisons are built
+// into text/template, which offers no way to wrap them.
+func weighOperands(command *parse.CommandNode) {
+	function, ok := command.Args[0].(*parse.IdentifierNode)
+	if !ok || !slices.Contains([]string{"eq", "ne", "lt", "le", "gt", "ge"}, function.Ident) {
+		return
+	}
+	for i, operand := range command.Args[1:] {
+		command.Args[i+1] = &parse.PipeNode{NodeType: parse.NodePipe, Pos: command.Pos, Cmds: []*parse.CommandNode{weigh(command.Pos, operand)}}
+	}
+}
+
+func weigh(at parse.Pos, args ...parse.Node) *parse.CommandNode {
+	return &parse.CommandNode{NodeType: parse.NodeCommand, Pos: at, Args: append([]parse.Node{parse.NewIdentifier(weighFunc).SetPos(at)}, args...)}
 }
 
 func (p *preparer) known(name string, at parse.Node) error {

@@ -91,8 +91,8 @@ var (
 
 	unknownName = regexp.MustCompile(`^map has no entry for key ("\w+")$`)
 
-	// aboutTypes matches the causes that name only functions, fields and types.
-	aboutTypes = regexp.MustCompile(`^(wrong number of args for|wrong type for value;|can't evaluate field|can't give argument to non-function) `)
+	// plainCauses are openings of causes that are worth naming. Only the opening is repeated.
+	plainCauses = regexp.MustCompile(`^(wrong number of args|wrong type for value|can't evaluate field|can't give argument to non-function)`)
 )
 
 // describe returns what may be said in the open about a failed execution.
@@ -112,8 +112,8 @@ func describe(err error) string {
 		cause = "unknown name " + name[1]
 	} else if isSafe {
 		cause = string(safe)
-	} else if aboutTypes.MatchString(parts[3]) {
-		cause = parts[3]
+	} else if opening := plainCauses.FindString(parts[3]); opening != "" {
+		cause = opening
 	}
 	return fmt.Sprintf("line %s, at <%.200s>: %s", parts[1], parts[2], cause)
 }

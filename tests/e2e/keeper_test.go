@@ -9,6 +9,7 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -160,11 +161,79 @@ func TestOwnerThatResetsTheSecretIsNotFought(t *testing.T) {
 func TestEndlessEditsAreNotFought(t *testing.T) {
 	e := setup(t)
 	data := e.publish("db", onePassword)
-	for range 20 {
+	for range 10 {
+		e.delete(e.secretRef("db"))
+		e.awaitData("db", data)
+		e.reconcile("db")
 		e.patch(e.secretRef("db"), "syncer", `{"stringData":{"password":"theirs"}}`)
 		e.awaitData("db", data)
 	}
 	e.patch(e.secretRef("db"), "syncer", `{"stringData":{"password":"theirs"}}`)
-	e.fails("db", v1alpha1.SecretConflictReason, `keeps being edited by "syncer"`)
+	e.fails("db", v1alpha1.SecretConflictReason, `keeps being edited or deleted by "syncer"`)
 	e.awaitRecorded("db", "password", data["password"])
+}
+
+const secretInGit = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: from-git, user: app}\n"
+
+func TestFluxStaysKeeperAfterAHandEdit(t *testing.T) {
+	e := setup(t)
+	e.deploy(files{"apps/secret.yaml": secretInGit})
+	e.update(files{"apps/db.yaml": manifest("db", rotating(1))})
+	e.awaitKeeper("db", "Kustomization/"+e.ns+"/apps")
+	e.patch(e.secretRef("db"), "kubectl-edit", `{"stringData":{"password":"by-hand"}}`)
+	e.awaitData("db", keys{"password": "from-git", "user": "app"})
+
+	for _, spec := range []string{rotating(2), `{values: {other: {uuid: {}}}}`} {
+		e.update(files{"apps/db.yaml": manifest("db", spec)})
+		e.ready("db")
+	}
+	e.Equal([]string{"from-git", "by-hand", "from-git"}, e.history("db", "password"))
+
+	e.update(files{"apps/secret.yaml": "", "apps/db.yaml": manifest("db", rotating(2))})
+	e.awaitKeeper("db", "")
+}
+
+func TestFluxMayRecreateASharedSecret(t *testing.T) {
+	e := setup(t)
+	others := "" // They keep Flux busy between its delete and its apply.
+	for i := range 30 {
+		others += fmt.Sprintf("---\napiVersion: v1\nkind: Secret\nmetadata: {name: other-%d}\n", i)
+	}
+	e.deploy(files{"apps/secret.yaml": secretInGit, "apps/others.yaml": others}, forced)
+	e.update(files{"apps/db.yaml": manifest("db", onePassword)})
+	e.awaitKeeper("db", "Kustomization/"+e.ns+"/apps")
+
+	e.update(files{"apps/secret.yaml": secretInGit + "type: kubernetes.io/basic-auth\n"})
+	e.True(conditions.IsReady(e.reconcile("db")))
+	e.Equal(corev1.SecretTypeBasicAuth, get(e, e.secretRef("db")).Type)
+	e.Equal([]string{"app", gone, "app"}, e.history("db", "user"))
+}
+
+func TestAStampInGitIsNotFought(t *testing.T) {
+	e := setup(t)
+	e.publish("db", onePassword)
+	stamp := get(e, e.secretRef("db")).Annotations[v1alpha1.StampAnnotation]
+	e.deploy(files{"apps/secret.yaml": fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: db, annotations: {holdfast.dev/stamp: %q}}\n", stamp)})
+	e.declare("db", `{values: {password: {password: {}}, more: {uuid: {}}}}`)
+	e.reconcile("db")
+	e.sync("apps")
+	e.fails("db", v1alpha1.SecretConflictReason, "applies a copy of the annotation")
+}
+
+func TestUnderAnOwner(t *testing.T) {
+	e := setup(t)
+	owner := &corev1.ConfigMap{ObjectMeta: e.meta("cluster")}
+	e.NoError(e.c.Client.Create(ctx, owner))
+	e.operator(owner, keys{"bundle": strings.Repeat("1", 400_000)})
+	data := e.publish("broker", `{values: {bundle: {existing: {}}, ours: {uuid: {}}}}`)
+
+	e.patch(e.secretRef("broker"), "a-dashboard", `{"stringData":{"ours":"typo"}}`)
+	e.awaitData("broker", data)
+
+	e.patch(e.secretRef("broker"), "operator", `{"stringData":{"ours":"reset"}}`)
+	e.awaitRecorded("broker", "ours", "reset")
+
+	tooBigToKeepTwice := strings.Repeat("2", 400_000)
+	e.patch(e.secretRef("broker"), "operator", `{"stringData":{"bundle":"`+tooBigToKeepTwice+`"}}`)
+	e.awaitRecorded("broker", "bundle", tooBigToKeepTwice)
 }

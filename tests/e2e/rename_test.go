@@ -73,6 +73,11 @@ func TestRenamedFromMistakes(t *testing.T) {
 	e.fails("new", v1alpha1.ValueMissingReason, `spec.renamedFrom`, `"typo"`)
 	e.absent(e.secretRef("new"))
 
+	e.createSecret("new", keys{"user": "app"})
+	e.reconcile("new")
+	e.fails("new", v1alpha1.ValueMissingReason)
+	e.delete(e.secretRef("new"))
+
 	forgot := e.publish("new", named("new", 1, ""))
 	e.declare("new", named("new", 1, "renamedFrom: old"))
 	e.fails("new", v1alpha1.SecretConflictReason, `former Secret "old"`)
@@ -126,4 +131,59 @@ func TestDeletionPolicyDelete(t *testing.T) {
 	e.publish("changed", named("changed", 1, ""))
 	e.whileDown(func() { remove("changed") })
 	e.Len(e.data("changed"), 2)
+}
+
+func TestRenameRevertRotateRename(t *testing.T) {
+	e := setup(t)
+	e.publish("old", named("old", 1, ""))
+	e.publish("new", named("new", 1, "renamedFrom: old"))
+	e.delete(e.objectRef("new"))
+	inUse := e.publish("old", named("old", 2, ""))
+
+	e.declare("new", named("new", 2, "renamedFrom: old"))
+	e.fails("new", v1alpha1.SecretConflictReason, `still declared by GeneratedSecret "old"`)
+	e.delete(e.objectRef("old"))
+	e.ready("new")
+	e.Equal(inUse, e.data("new"))
+}
+
+func TestRenameTheSecretToTheObjectsOldName(t *testing.T) {
+	e := setup(t)
+	data := e.publish("db", named("db-credentials", 1, ""))
+	e.delete(e.objectRef("db"))
+	e.Equal(data, e.publish("generator", named("db", 1, "renamedFrom: db")))
+}
+
+func TestRenameTheObjectBack(t *testing.T) {
+	e := setup(t)
+	e.publish("a", named("one", 1, ""))
+	data := e.publish("a", named("two", 2, ""))
+	e.delete(e.objectRef("a"))
+	e.publish("b", named("two", 2, ""))
+	e.delete(e.objectRef("b"))
+	e.Equal(data, e.publish("a", named("two", 2, "")))
+}
+
+func TestSuccessorWaitsUntilTheValuesHaveMoved(t *testing.T) {
+	e := setup(t)
+	data := e.publish("a", named("one", 1, ""))
+	e.declare("a", named("two", 1, "suspend: true"))
+	e.declare("b", named("one", 2, ""))
+	e.fails("b", v1alpha1.SecretConflictReason)
+	e.Equal(data, e.publish("a", named("two", 1, "")))
+	e.ready("b")
+}
+
+func TestAPruneDoesNotHandTheSecretToARival(t *testing.T) {
+	e := setup(t)
+	data := e.publish("db", onePassword)
+	const rival = `{values: {other: {uuid: {}}}, secret: {name: db}, %s}`
+	e.declare("rival", fmt.Sprintf(rival, ""))
+	e.delete(e.objectRef("db"))
+	e.awaitEvent("rival", `holds "password" for GeneratedSecret "db"`)
+	e.Equal(data, e.publish("db", onePassword))
+	e.Equal(1, e.writes("db"))
+
+	e.delete(e.objectRef("db"))
+	e.NotContains(e.publish("rival", fmt.Sprintf(rival, "renamedFrom: db")), "password")
 }

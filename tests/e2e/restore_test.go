@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -206,4 +207,31 @@ func TestUnreadableRecordGeneratesNothing(t *testing.T) {
 	e.absent(e.secretRef("db"))
 	e.restore(good)
 	e.awaitData("db", data)
+}
+
+func TestMetadataCanBeRemovedAfterARestore(t *testing.T) {
+	e := setup(t)
+	for name, secret := range (keys{"mutable": "", "immutable": "immutable: true"}) {
+		e.publish(name, `{values: {a: {uuid: {}}}, secret: {labels: {share: "yes"}, annotations: {note: text}, `+secret+`}}`)
+		backup := e.backup(e.secretRef(name))
+		e.whileDown(func() { e.delete(e.secretRef(name)); e.restore(backup) })
+
+		e.publish(name, `{values: {a: {uuid: {}}}}`)
+		got := get(e, e.secretRef(name))
+		e.Empty(got.Labels)
+		e.NotContains(got.Annotations, "note")
+		e.Nil(got.Immutable)
+	}
+}
+
+func TestAHiddenValueLeavesNoOldCopyToComeBack(t *testing.T) {
+	e := setup(t)
+	e.createSecret("db", keys{"a": "compromised"})
+	const spec = `{values: {a: {password: {}, hidden: true, rotation: {revision: %d}}}, secret: {template: {url: "x:{{.a}}"}}}`
+	e.Equal(keys{"url": "x:compromised"}, e.publish("db", fmt.Sprintf(spec, 1)))
+	rotated := e.publish("db", fmt.Sprintf(spec, 2))
+
+	e.delete(e.recordRef("db"))
+	e.fails("db", v1alpha1.ValueLostReason)
+	e.Equal(rotated, e.data("db"))
 }

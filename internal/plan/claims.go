@@ -1,0 +1,91 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+// checkClaims refuses to overwrite what is not Holdfast's, or what someone would set right back.
+func (p *planner) checkClaims(desired *corev1.Secret, diff difference) *Problem {
+	for _, key := range diff.changed {
+		if claimant := p.claimant(key); claimant != "" {
+			return conflictf("%s sets key %q of Secret %q to something else, or to a placeholder; remove the key there or here", claimant, key, p.Target.Name)
+		}
+		if _, isTemplate := p.spec.Secret.Template[key]; isTemplate && len(p.live.Data[key]) > 0 && !p.wrote(key) {
+			return conflictf("spec.secret.template.%s would change a key that Secret %q already has; make the template give the same text, declare the key as existing, or remove it from the Secret", key, p.Target.Name)
+		}
+	}
+	if stamp := v1alpha1.StampAnnotation; p.live.flux != "" && p.live.claimant(annotation(stamp)) == p.live.flux && p.live.Annotations[stamp] != desired.Annotations[stamp] {
+		return conflictf("%s applies a copy of the annotation %s to Secret %q; remove it from the manifest", p.live.flux, stamp, p.Target.Name)
+	}
+	for _, part := range []struct {
+		what          string
+		live, desired map[string]string
+		at            func(string) field
+	}{
+		{"label", p.live.Labels, desired.Labels, label},
+		{"annotation", p.live.Annotations, desired.Annotations, annotation},
+	} {
+		for _, key := range sortedKeys(part.desired) {
+			if key == v1alpha1.StampAnnotation || part.live[key] == part.desired[key] {
+				continue
+			}
+			if claimant := p.live.claimant(part.at(key)); claimant != "" {
+				return conflictf("%s sets %s %s of Secret %q to something other than %q; make them agree", claimant, part.what, key, p.Target.Name, part.desired[key])
+			}
+		}
+	}
+	if keeper := cmp.Or(p.live.flux, p.live.owner); keeper != "" && p.spec.Secret.Immutable && !ptr.Deref(p.live.Immutable, false) {
+		return conflictf("spec.secret.immutable would lock %s out of Secret %q; set it once that has let go", keeper, p.Target.Name)
+	}
+	return nil
+}
+
+// checkRecreate allows deleting the Secret only if nothing of anyone else's goes with it.
+func (p *planner) checkRecreate(desired *corev1.Secret, diff difference) *Problem {
+	if !diff.recreate {
+		return nil
+	}
+	obstacle := p.sharedPart(desired, diff)
+	if obstacle == "" {
+		return nil
+	}
+	why := "is immutable"
+	if p.live.Type != desired.Type {
+		why = "has type " + string(p.live.Type)
+	}
+	return conflictf("Secret %q %s, so this change needs it deleted and created, but %s; undo the change, or delete the Secret yourself and Holdfast creates it again with the declared keys", p.Target.Name, why, obstacle)
+}
+
+// sharedPart describes the first sign that the Secret is not wholly Holdfast's.
+func (p *planner) sharedPart(desired *corev1.Secret, diff difference) string {
+	switch {
+	case p.live.flux != "":
+		return p.live.flux + " applies it"
+	case len(p.live.OwnerReferences)+len(p.live.Finalizers) > 0:
+		return "it has an owner or a finalizer"
+	case p.record.Adopted && (len(p.live.managers) != 1 || p.live.managers[v1alpha1.ControllerName] == nil):
+		return "Holdfast did not create it"
+	}
+	for _, key := range sortedKeys(p.live.Data) {
+		if !p.wrote(key) {
+			return "key " + quoted([]string{key}) + " is someone else's"
+		}
+	}
+	for _, key := range sortedKeys(p.live.Labels) {
+		if _, wanted := desired.Labels[key]; !wanted && !slices.Contains(diff.dropped.Labels, key) {
+			return "label " + key + " is someone else's"
+		}
+	}
+	for _, key := range sortedKeys(p.live.Annotations) {
+		if _, wanted := desired.Annotations[key]; !wanted && !slices.Contains(diff.dropped.Annotations, key) {
+			return "annotation " + key + " is someone else's"
+		}
+	}
+	return ""
+}
