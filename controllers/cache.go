@@ -23,6 +23,12 @@ func CacheOptions(namespace string, shard labels.Selector) cache.Options {
 	options := cache.Options{ByObject: map[client.Object]cache.ByObject{
 		&v1alpha1.GeneratedSecret{}: {Label: shard, Transform: cache.TransformStripManagedFields()},
 		&corev1.Secret{}:            {Field: fields.OneTermNotEqualSelector("type", string(plan.HelmReleaseType)), Transform: forgetUnrelated},
+		serviceAccountMetadata(): {Transform: func(in any) (any, error) {
+			if account, ok := in.(*metav1.PartialObjectMetadata); ok {
+				account.ObjectMeta = identity(account)
+			}
+			return in, nil
+		}},
 	}}
 	if namespace != "" {
 		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
@@ -32,9 +38,13 @@ func CacheOptions(namespace string, shard labels.Selector) cache.Options {
 
 func forgetUnrelated(in any) (any, error) {
 	if s, ok := in.(*corev1.Secret); ok && !cachedWhole(s) {
-		*s = corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name, UID: s.UID, ResourceVersion: s.ResourceVersion}}
+		*s = corev1.Secret{ObjectMeta: identity(s)}
 	}
 	return in, nil
+}
+
+func identity(o metav1.Object) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), UID: o.GetUID(), ResourceVersion: o.GetResourceVersion()}
 }
 
 func cachedWhole(s *corev1.Secret) bool {

@@ -3,6 +3,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/events"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,8 +45,11 @@ type GeneratedSecretReconciler struct {
 	APIReader client.Reader
 	Events    events.Recorder
 	Inventory *inventory.Index
+	Backends  *Backends
 
-	repairs repairLimiter
+	queue    workqueue.TypedRateLimitingInterface[ctrl.Request]
+	arrivals arrivals
+	repairs  repairLimiter
 }
 
 // Reconcile tries a pass on the cache, which costs no request when all is well,
@@ -64,6 +69,7 @@ func (r *GeneratedSecretReconciler) Reconcile(ctx context.Context, req ctrl.Requ
 func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.Request) (ctrl.Result, error) {
 	obj := &v1alpha1.GeneratedSecret{}
 	if err := v.Get(ctx, req.NamespacedName, obj); err != nil {
+		r.arrivals.forget(req.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if !obj.DeletionTimestamp.IsZero() {
@@ -77,29 +83,45 @@ func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.R
 	if err != nil {
 		return ctrl.Result{}, err
 	}
+	stores := r.consult(ctx, &facts)
 	decision, err := decide(facts)
 	if err != nil {
 		return ctrl.Result{}, err
-	}
-	if decision.Wait {
-		return ctrl.Result{RequeueAfter: raceRetry}, nil
 	}
 	if v.cached && !safeFromCache(facts, decision) {
 		return ctrl.Result{}, errStale
 	}
 
-	decision = r.repairs.limit(req.NamespacedName, facts, decision)
-	if err := r.write(ctx, facts, &decision); errors.Is(err, errStale) {
+	stores.write(decision.Store)
+	if err := r.act(ctx, facts, &decision); err != nil {
 		return ctrl.Result{}, err
-	} else if err != nil {
+	}
+	return ctrl.Result{RequeueAfter: nextLook(decision, stores.askIn)}, nil
+}
+
+// act makes a decision's writes in the cluster, and reports the outcome.
+func (r *GeneratedSecretReconciler) act(ctx context.Context, facts plan.Facts, d *plan.Decision) error {
+	*d = r.repairs.limit(client.ObjectKeyFromObject(facts.Object), facts, *d)
+	err := r.write(ctx, facts, d)
+	if err == nil {
+		return r.report(ctx, facts, *d)
+	}
+	if !errors.Is(err, errStale) {
 		failure := plan.Decision{Problem: &plan.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error()}}
 		_ = r.report(ctx, facts, failure) // The retry reports again.
-		return ctrl.Result{}, err
 	}
-	if err := r.report(ctx, facts, decision); err != nil || decision.Problem == nil || decision.Problem.Stalls() {
-		return ctrl.Result{}, err
+	return err
+}
+
+// nextLook returns when to reconcile though no watch fires, or zero for never.
+func nextLook(d plan.Decision, storesDue time.Duration) time.Duration {
+	switch {
+	case d.Wait == plan.ForFlux:
+		return raceRetry
+	case d.Problem != nil && !d.Problem.Stalls():
+		return min(problemRetry, cmp.Or(storesDue, problemRetry))
 	}
-	return ctrl.Result{RequeueAfter: problemRetry}, nil
+	return storesDue
 }
 
 // decide runs the planner, and the generators that it asks for.
@@ -123,7 +145,10 @@ func decide(facts plan.Facts) (plan.Decision, error) {
 // cache is behind. That holds when there is nothing new to do or to complain
 // of, and for a first creation, whose writes fail if anything already exists.
 func safeFromCache(facts plan.Facts, d plan.Decision) bool {
-	if d.Problem != nil {
+	switch {
+	case d.Store != nil:
+		return false
+	case d.Problem != nil:
 		return !d.Writes() && reported(facts.Object, d.Problem)
 	}
 	first := facts.Target.Secret == nil && facts.Target.Record == nil && len(facts.Former) == 0 && len(facts.Object.Status.Values) == 0

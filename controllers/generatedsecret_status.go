@@ -17,9 +17,6 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
-// maxMessage keeps a message that quotes a user's text fit for a condition and an event.
-const maxMessage = 8000
-
 // report is the one place that writes status and events. It writes only what is new.
 func (r *GeneratedSecretReconciler) report(ctx context.Context, facts plan.Facts, d plan.Decision) error {
 	before := facts.Object
@@ -33,6 +30,9 @@ func (r *GeneratedSecretReconciler) report(ctx context.Context, facts plan.Facts
 		}
 	}()
 
+	if d.Wait != 0 {
+		return nil
+	}
 	obj := withStatus(before, d, r.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
 	if equality.Semantic.DeepEqual(obj.Status, before.Status) {
 		return nil
@@ -59,20 +59,10 @@ func withStatus(before *v1alpha1.GeneratedSecret, d plan.Decision, appliers []in
 		obj.Status.LastHandledReconcileAt = token
 	}
 
-	if d.Problem == nil {
+	if len(d.Values) > 0 {
 		obj.Status.Published, obj.Status.Values = d.Published, d.Values
-		conditions.MarkTrue(obj, meta.ReadyCondition, meta.SucceededReason, "%s", readyMessage(d))
-		conditions.Delete(obj, meta.ReconcilingCondition)
-		conditions.Delete(obj, meta.StalledCondition)
-	} else {
-		message := clip(d.Problem.Message)
-		conditions.MarkFalse(obj, meta.ReadyCondition, d.Problem.Reason, "%s", message)
-		if d.Problem.Stalls() {
-			conditions.MarkStalled(obj, d.Problem.Reason, "%s", message)
-		} else {
-			conditions.MarkReconciling(obj, meta.ProgressingWithRetryReason, "%s", message)
-		}
 	}
+	markReady(obj, d.Problem, readyMessage(d))
 
 	if len(appliers) < 2 {
 		conditions.Delete(obj, v1alpha1.OverlapCondition)
@@ -95,19 +85,6 @@ func readyMessage(d plan.Decision) string {
 		}
 	}
 	return message
-}
-
-// reported reports whether the object's status already states the problem.
-func reported(obj *v1alpha1.GeneratedSecret, problem *plan.Problem) bool {
-	ready := conditions.Get(obj, meta.ReadyCondition)
-	return ready != nil && ready.Reason == problem.Reason && ready.Message == clip(problem.Message)
-}
-
-func clip(message string) string {
-	if len(message) > maxMessage {
-		message = message[:maxMessage] + "..."
-	}
-	return strings.ToValidUTF8(message, "?")
 }
 
 // event logs a message and records it, with the source that Flux is applying.

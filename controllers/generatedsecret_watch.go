@@ -32,6 +32,8 @@ const (
 	byHolder = "holder"
 	// bySecret finds GeneratedSecrets by the name of any Secret or record that they read.
 	bySecret = "secret"
+	// byBackend finds GeneratedSecrets by "Kind/name" of any backend that they use.
+	byBackend = "backend"
 )
 
 // SetupWithManager starts the reconciler's watches. The manager needs CacheOptions.
@@ -39,27 +41,32 @@ func (r *GeneratedSecretReconciler) SetupWithManager(ctx context.Context, mgr ct
 	if err := errors.Join(
 		mgr.GetFieldIndexer().IndexField(ctx, &corev1.Secret{}, byHolder, indexHolder),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.GeneratedSecret{}, bySecret, indexSecrets),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.GeneratedSecret{}, byBackend, indexBackends),
 	); err != nil {
 		return err
 	}
-	w := waker{mgr.GetCache()}
+	w := waker{mgr.GetCache(), r.Backends}
 	options.ReconciliationTimeout = 2 * time.Minute
 
-	return ctrl.NewControllerManagedBy(mgr).
+	b := ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.GeneratedSecret{}, builder.WithPredicates(predicate.Or[client.Object](
 			predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}, bookkeepingChanged))).
 		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(w.rivals), builder.WithPredicates(predicate.Or[client.Object](
 			predicate.GenerationChangedPredicate{}, bookkeepingChanged))).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.readers)).
+		Watches(serviceAccountMetadata(), handler.EnqueueRequestsFromMapFunc(w.loggingInWith)).
 		WatchesRawSource(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+			r.queue = queue
 			return r.Inventory.Start(ctx, func(id object.ObjMetadata) {
 				for _, request := range w.listed(ctx, id) {
 					queue.Add(request)
 				}
 			})
-		})).
-		WithOptions(options).
-		Complete(r)
+		}))
+	for _, kind := range r.Backends.kinds() {
+		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(w.using), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+	}
+	return b.WithOptions(options).Complete(r)
 }
 
 // bookkeepingChanged passes a lost status or finalizer, and an object that was
@@ -85,8 +92,24 @@ func indexSecrets(o client.Object) []string {
 	return names
 }
 
+func indexBackends(o client.Object) []string {
+	obj, refs := o.(*v1alpha1.GeneratedSecret), sets.New[string]()
+	for _, store := range obj.Spec.Stores {
+		refs.Insert(store.BackendRef.String())
+	}
+	for _, value := range obj.Spec.Values {
+		if value.FromStore != nil {
+			refs.Insert(value.FromStore.BackendRef.String())
+		}
+	}
+	return refs.UnsortedList()
+}
+
 // waker maps a change to the objects that it concerns.
-type waker struct{ cache client.Reader }
+type waker struct {
+	cache    client.Reader
+	backends *Backends
+}
 
 // rivals wakes those that wait for an object to give up its Secret.
 func (w waker) rivals(ctx context.Context, o client.Object) (requests []ctrl.Request) {
@@ -98,7 +121,22 @@ func (w waker) rivals(ctx context.Context, o client.Object) (requests []ctrl.Req
 }
 
 func (w waker) readers(ctx context.Context, secret client.Object) []ctrl.Request {
-	return w.reading(ctx, secret.GetNamespace(), secret.GetName())
+	return append(w.reading(ctx, secret.GetNamespace(), secret.GetName()), w.loggingInWith(ctx, secret)...)
+}
+
+func (w waker) loggingInWith(ctx context.Context, credential client.Object) (requests []ctrl.Request) {
+	for _, backend := range w.backends.using(ctx, credential) {
+		requests = append(requests, w.using(ctx, backend)...)
+	}
+	return requests
+}
+
+func (w waker) using(ctx context.Context, backend client.Object) []ctrl.Request {
+	ref := v1alpha1.BackendRef{Name: backend.GetName()}
+	if backend.GetNamespace() == "" {
+		ref.Kind = v1alpha1.ClusterSecretBackendKind
+	}
+	return w.find(ctx, backend.GetNamespace(), byBackend, ref.String())
 }
 
 func (w waker) listed(ctx context.Context, id object.ObjMetadata) []ctrl.Request {
@@ -109,9 +147,13 @@ func (w waker) listed(ctx context.Context, id object.ObjMetadata) []ctrl.Request
 }
 
 func (w waker) reading(ctx context.Context, namespace, secret string) []ctrl.Request {
+	return w.find(ctx, namespace, bySecret, secret)
+}
+
+func (w waker) find(ctx context.Context, namespace, index, value string) []ctrl.Request {
 	var list v1alpha1.GeneratedSecretList
-	if err := w.cache.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{bySecret: secret}, client.UnsafeDisableDeepCopy); err != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "cannot look up the objects that read a Secret", "namespace", namespace, "secret", secret)
+	if err := w.cache.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{index: value}, client.UnsafeDisableDeepCopy); err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "cannot look up the objects to wake", "namespace", namespace, index, value)
 	}
 	requests := make([]ctrl.Request, len(list.Items))
 	for i := range list.Items {

@@ -46,3 +46,14 @@ func (in *GeneratedSecretStatus) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// UnmarshalJSON decodes the status, or leaves it empty for the controller to rewrite.
+func (in *SecretBackendStatus) UnmarshalJSON(data []byte) error {
+	type plain SecretBackendStatus
+	var status plain
+	if kjson.Unmarshal(data, &status) != nil {
+		status = plain{}
+	}
+	*in = SecretBackendStatus(status)
+	return nil
+}

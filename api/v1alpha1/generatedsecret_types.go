@@ -56,6 +56,21 @@ type GeneratedSecretSpec struct {
 	// +optional
 	Secret SecretSpec `json:"secret,omitzero"`
 
+	// Stores keep the values outside the namespace, so that they outlive it and
+	// are the same in every cluster. The first store that covers a value decides
+	// it; later ones are mirrors. Holdfast never deletes an entry.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +nullable
+	// +optional
+	Stores []Store `json:"stores,omitempty"`
+
+	// Interval is how often stores and fromStore values are read, at least 1s.
+	// Other values need no polling. Default: 10m.
+	// +nullable
+	// +optional
+	Interval Duration `json:"interval,omitempty"`
+
 	// DeletionPolicy says what happens when this object is deleted. Retain, the
 	// default, keeps the Secret and its record for the object's return. Delete
 	// removes the record, and the Secret unless it was adopted or is shared.
@@ -71,8 +86,8 @@ type GeneratedSecretSpec struct {
 	// +optional
 	RenamedFrom string `json:"renamedFrom,omitempty"`
 
-	// Suspend stops all writes to the Secret and its record, repairs and
-	// clean-up included. Status still says whether the Secret is up to date.
+	// Suspend stops all use of stores and all writes to the Secret and its record,
+	// repairs and clean-up included. Status still says whether the Secret is up to date.
 	// +nullable
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`

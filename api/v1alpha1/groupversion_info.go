@@ -15,7 +15,8 @@ var GroupVersion = schema.GroupVersion{Group: "holdfast.dev", Version: "v1alpha1
 
 // AddToScheme registers the kinds of this API.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &GeneratedSecret{}, &GeneratedSecretList{})
+	scheme.AddKnownTypes(GroupVersion, &GeneratedSecret{}, &GeneratedSecretList{},
+		&SecretBackend{}, &SecretBackendList{}, &ClusterSecretBackend{}, &ClusterSecretBackendList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -70,8 +70,9 @@ type ValueStatus struct {
 	// +required
 	Name string `json:"name"`
 
-	// Origin is generated, adopted (taken from an existing Secret) or restored
-	// (taken back from the Secret after the record was lost or rolled back).
+	// Origin is generated, adopted (found in a Secret or a store), restored (made
+	// by Holdfast earlier or elsewhere, and taken from the Secret or a store) or
+	// read (fromStore).
 	// +optional
 	Origin Origin `json:"origin,omitempty"`
 
@@ -108,6 +109,7 @@ type Origin string
 const (
 	OriginGenerated Origin = "generated"
 	OriginAdopted   Origin = "adopted"
+	OriginRead      Origin = "read"
 	OriginRestored  Origin = "restored"
 )
 

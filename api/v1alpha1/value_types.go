@@ -9,7 +9,7 @@ package v1alpha1
 
 // Value is one secret value. It has exactly one source.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.password), has(self.bytes), has(self.uuid), has(self.existing)].exists_one(x, x)",message="needs exactly one source out of password, bytes, uuid and existing; a source with no settings is written with braces, as in `password: {}`"
+// +kubebuilder:validation:XValidation:rule="[has(self.password), has(self.bytes), has(self.uuid), has(self.existing), has(self.fromStore)].exists_one(x, x)",message="needs exactly one source out of password, bytes, uuid, existing and fromStore; a source with no settings is written with braces, as in `password: {}`"
 type Value struct {
 	// Password generates text. With no settings, `password: {}`, it is 32
 	// letters and digits.
@@ -34,8 +34,13 @@ type Value struct {
 	// +optional
 	Existing *Existing `json:"existing,omitempty"`
 
+	// FromStore reads the value from a backend, and follows it as it changes.
+	// +nullable
+	// +optional
+	FromStore *FromStore `json:"fromStore,omitempty"`
+
 	// Hidden leaves the value out of the Secret; templates still see it. Its
-	// only copy is then in the record.
+	// only copy in the cluster is then in the record.
 	// +nullable
 	// +optional
 	Hidden bool `json:"hidden,omitempty"`

@@ -40,6 +40,18 @@ const (
 
 	// ValueMissingReason means that there is nothing to keep and nothing may be generated.
 	ValueMissingReason = "ValueMissing"
+
+	// KeyNotFoundReason means that a store lacks an entry, version or property that a value reads.
+	KeyNotFoundReason = "KeyNotFound"
+
+	// BackendNotReadyReason means that a backend is missing, misconfigured or out of reach.
+	BackendNotReadyReason = "BackendNotReady"
+
+	// StoreConflictReason means that a store holds something that Holdfast may neither take nor overwrite.
+	StoreConflictReason = "StoreConflict"
+
+	// AccessDeniedReason means that a store, or the rules of a ClusterSecretBackend, refused.
+	AccessDeniedReason = "AccessDenied"
 )
 
 // Reasons of events that do not repeat a condition.

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,17 +16,22 @@ import (
 	"github.com/fluxcd/pkg/runtime/logger"
 	"github.com/fluxcd/pkg/runtime/probes"
 	"github.com/spf13/pflag"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/controllers"
+	"github.com/holdfast-dev/holdfast/internal/backends/connect"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/pool"
 )
 
 type options struct {
@@ -73,10 +79,15 @@ func run(ctx context.Context, o options) error {
 			return errors.New("--watch-all-namespaces=false needs RUNTIME_NAMESPACE")
 		}
 	}
-	mgr, err := newManager(o, runtimeNamespace, watchNamespace)
+	shard, err := runtimectrl.GetWatchSelector(o.watch)
+	if err != nil {
+		return fmt.Errorf("--watch-label-selector: %w", err)
+	}
+	mgr, err := newManager(o, runtimeNamespace, controllers.CacheOptions(watchNamespace, shard))
 	if err != nil {
 		return err
 	}
+	metrics.Registry.MustRegister(controllers.Metrics{Cache: mgr.GetCache()})
 	probes.SetupChecks(mgr, ctrl.Log)
 
 	recorder, err := events.NewRecorder(ctrl.Log, o.eventsAddr, v1alpha1.ControllerName, events.WithManager(mgr))
@@ -87,24 +98,30 @@ func run(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	reconciler := &controllers.GeneratedSecretReconciler{Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), Events: recorder, Inventory: index}
-	if err := reconciler.SetupWithManager(ctx, mgr, controller.Options{
-		MaxConcurrentReconciles: o.concurrent,
-		RateLimiter:             runtimectrl.GetRateLimiter(o.rateLimiter),
-	}); err != nil {
+	uncached, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	if err != nil {
+		return err
+	}
+	backends := &controllers.Backends{
+		Cache: mgr.GetCache(), Pool: pool.New(ctx), ClusterScoped: o.watch.AllNamespaces,
+		Env: connect.Env{Client: uncached, Config: mgr.GetConfig(), Transport: connect.NewTransport()},
+	}
+	secrets := &controllers.GeneratedSecretReconciler{Client: mgr.GetClient(), APIReader: uncached, Events: recorder, Inventory: index, Backends: backends}
+	checks := &controllers.SecretBackendReconciler{Client: mgr.GetClient(), Events: recorder, Backends: backends, Shard: shard}
+	if err := cmp.Or(
+		backends.IndexFields(ctx, mgr.GetFieldIndexer()),
+		secrets.SetupWithManager(ctx, mgr, controller.Options{MaxConcurrentReconciles: o.concurrent, RateLimiter: runtimectrl.GetRateLimiter(o.rateLimiter)}),
+		checks.SetupWithManager(mgr),
+	); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
 }
 
-func newManager(o options, runtimeNamespace, watchNamespace string) (ctrl.Manager, error) {
+func newManager(o options, runtimeNamespace string, cached cache.Options) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(scheme), authenticationv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return nil, err
-	}
-	shard, err := runtimectrl.GetWatchSelector(o.watch)
-	if err != nil {
-		return nil, fmt.Errorf("--watch-label-selector: %w", err)
 	}
 	lease := v1alpha1.ControllerName + "-leader-election"
 	if o.watch.LabelSelector != "" {
@@ -116,7 +133,7 @@ func newManager(o options, runtimeNamespace, watchNamespace string) (ctrl.Manage
 
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme: scheme,
-		Cache:  controllers.CacheOptions(watchNamespace, shard),
+		Cache:  cached,
 		// Otherwise the pass that follows a write would often see the state before it.
 		Client:                        client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}},
 		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddr},

@@ -2,6 +2,8 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - bases/holdfast.dev_generatedsecrets.yaml
+  - bases/holdfast.dev_secretbackends.yaml
+  - bases/holdfast.dev_clustersecretbackends.yaml
 patches:
   # On create, the API server silently drops a value with nothing after its name
   # unless it may be null, and controller-gen cannot say that of a map's entries.

@@ -24,6 +24,20 @@ rules:
   - update
   - watch
 - apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts/token
+  verbs:
+  - create
+- apiGroups:
   - apiextensions.k8s.io
   resources:
   - customresourcedefinitions
@@ -40,18 +54,28 @@ rules:
 - apiGroups:
   - holdfast.dev
   resources:
+  - clustersecretbackends
+  - secretbackends
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - holdfast.dev
+  resources:
+  - clustersecretbackends/status
+  - generatedsecrets/status
+  - secretbackends/status
+  verbs:
+  - patch
+- apiGroups:
+  - holdfast.dev
+  resources:
   - generatedsecrets
   verbs:
   - get
   - list
   - patch
   - watch
-- apiGroups:
-  - holdfast.dev
-  resources:
-  - generatedsecrets/status
-  verbs:
-  - patch
 - apiGroups:
   - kustomize.toolkit.fluxcd.io
   resources:

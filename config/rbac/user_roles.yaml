@@ -6,11 +6,11 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [holdfast.dev]
-    resources: [generatedsecrets]
+    resources: [generatedsecrets, secretbackends]
     verbs: [get, list, watch]
 ---
-# Whoever may write a GeneratedSecret can write the Secrets of its namespace,
-# as the built-in edit and admin roles already can.
+# Whoever may write these kinds can use the Secrets and ServiceAccounts of their
+# namespace, as the built-in edit and admin roles already can.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -19,5 +19,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [holdfast.dev]
-    resources: [generatedsecrets]
+    resources: [generatedsecrets, secretbackends]
     verbs: [create, update, patch, delete, deletecollection]

@@ -26,6 +26,7 @@ func Generator(v v1alpha1.Value) (backend.Generator, error) {
 		{"bytes", v.Bytes != nil, func() (backend.Generator, error) { return randbytes.New(*v.Bytes) }},
 		{"uuid", v.UUID != nil, func() (backend.Generator, error) { return uuid.Generator{}, nil }},
 		{"existing", v.Existing != nil, nil},
+		{"fromStore", v.FromStore != nil, nil},
 	} {
 		if s.set {
 			chosen = append(chosen, s)

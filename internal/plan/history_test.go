@@ -18,9 +18,11 @@ import (
 
 // world is a namespace with one object, and no field managers.
 type world struct {
-	obj     *v1alpha1.GeneratedSecret
-	secrets map[string]*corev1.Secret
-	serial  int
+	obj      *v1alpha1.GeneratedSecret
+	secrets  map[string]*corev1.Secret
+	serial   int
+	prefix   string // Sets its values apart from another world's.
+	readings []Reading
 }
 
 func newWorld() *world {
@@ -29,10 +31,10 @@ func newWorld() *world {
 	return w
 }
 
-func (w *world) unique() string { w.serial++; return fmt.Sprint("unique-", w.serial) }
+func (w *world) unique() string { w.serial++; return fmt.Sprint(w.prefix, "unique-", w.serial) }
 
 func (w *world) decide() Decision {
-	f := Facts{Object: w.obj, Now: time.Unix(int64(w.serial), 0), NewLineage: w.unique(), Fresh: map[string][]byte{}}
+	f := Facts{Object: w.obj, Stores: w.readings, Now: time.Unix(int64(w.serial), 0), NewLineage: w.unique(), Fresh: map[string][]byte{}}
 	for _, name := range []string{"db", "other"} {
 		if place := (Place{Name: name, Secret: w.secrets[name], Record: w.secrets[record.Name(name)]}); name == w.obj.SecretName() {
 			f.Target = place
@@ -55,7 +57,7 @@ func (w *world) pass(steps int) Decision {
 	if d.Secret != nil && steps >= 2 {
 		w.secrets[d.Secret.Desired.Name] = d.Secret.Desired
 	}
-	if d.Problem == nil && steps >= 3 {
+	if len(d.Values) > 0 && steps >= 3 {
 		w.obj.Status.Published, w.obj.Status.Values = d.Published, d.Values
 	}
 	return d

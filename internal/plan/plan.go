@@ -42,6 +42,10 @@ type Facts struct {
 	SecretApplyBegan time.Time
 	// Source is what Flux is applying the object from.
 	Source v1alpha1.Source
+	// Stores has a reading for each of spec.stores, and Sources one for each
+	// fromStore value. Both are empty unless UsesStores.
+	Stores  []Reading
+	Sources map[string]Reading
 
 	Now time.Time
 	// NewLineage is a random id, used if the object has no history.
@@ -55,16 +59,19 @@ type Decision struct {
 	// Generate, if not empty, is the whole decision: put a value from each
 	// generator in Facts.Fresh and decide again.
 	Generate map[string]backend.Generator
-	// Wait is true if there is nothing to report yet. Decide again shortly.
-	Wait bool
-	// Record is to be stored, unless nil. It can accompany a Problem.
+	// Store, if not nil, is the only write. Decide again once its outcome is known.
+	Store *StoreWrite
+	// Record is to be stored, unless nil.
 	Record *record.Record
 	// Secret is to be written once the record is stored, unless nil.
 	Secret *SecretWrite
-	// Problem is why the object is not Ready. The fields below are then empty.
+	// Wait, if set, says why there is no status to report yet.
+	Wait Wait
+	// Problem is why the object is not Ready. It can come with writes that keep or mend things.
 	Problem *Problem
 
-	// Published and Values are the status after the writes, less the UID of a Secret yet to be created.
+	// Published and Values are the status after the writes, less the UID of a
+	// Secret yet to be created. If Values is empty, both stay as they are.
 	Published v1alpha1.Published
 	Values    []v1alpha1.ValueStatus
 	// News describes the writes, and Refusals the rotations that they decline.
@@ -72,8 +79,19 @@ type Decision struct {
 	Refusals string
 }
 
-// Writes reports whether the decision changes the record or the Secret.
-func (d Decision) Writes() bool { return d.Record != nil || d.Secret != nil }
+// Writes reports whether the decision changes a store, the record or the Secret.
+func (d Decision) Writes() bool { return d.Store != nil || d.Record != nil || d.Secret != nil }
+
+// Wait is what an object is waiting for.
+type Wait int
+
+// The things to wait for.
+const (
+	// ForFlux means that Flux is about to create the Secret. Decide again shortly.
+	ForFlux Wait = iota + 1
+	// ForStore means that a read or a write is under way.
+	ForStore
+)
 
 // Problem is a reason for Ready=False. Its message holds no secret.
 type Problem struct {
@@ -111,57 +129,114 @@ type planner struct {
 	movedFrom   string      // The Secret whose values are being carried over.
 	tookOver    bool        // The target is what spec.renamedFrom held.
 	renameUnmet bool        // The object is new, and spec.renamedFrom names nothing.
+
+	stores  []*storeView
+	fetched map[string][]byte // The fromStore values.
+	outlook outlook
+}
+
+func newPlanner(f Facts) *planner {
+	return &planner{Facts: f, spec: &f.Object.Spec, status: &f.Object.Status, names: sortedKeys(f.Object.Spec.Values)}
+}
+
+// UsesStores reports whether deciding on the object takes readings of stores.
+func UsesStores(obj *v1alpha1.GeneratedSecret) bool {
+	reads := len(obj.Spec.Stores) > 0
+	for _, value := range obj.Spec.Values {
+		reads = reads || value.FromStore != nil
+	}
+	return reads && !obj.Spec.Suspend && newPlanner(Facts{Object: obj, Target: Place{Name: obj.SecretName()}}).validate() == nil
 }
 
 // Decide returns what must happen next.
 func Decide(f Facts) Decision {
-	d := decide(f)
-	if f.Object.Spec.Suspend && (d.Writes() || len(d.Generate) > 0) {
+	p := newPlanner(f)
+	d := p.decide()
+	if p.spec.Suspend && (d.Writes() || len(d.Generate) > 0 || d.Wait == ForStore) {
 		return Decision{Problem: cmp.Or(d.Problem, problemf(meta.SuspendedReason,
 			"Secret %q or its record is out of date and the object is suspended; unset spec.suspend", f.Target.Name))}
 	}
 	return d
 }
 
-func decide(f Facts) Decision {
-	p := &planner{Facts: f, spec: &f.Object.Spec, status: &f.Object.Status, names: sortedKeys(f.Object.Spec.Values)}
-
-	// Until every value is accounted for, nothing at all is written: a record
-	// with holes would stand in the way of the backup that fills them.
-	for _, step := range []func() *Problem{p.validate, p.open, p.keep, p.checkLost} {
-		if problem := step(); problem != nil {
-			return Decision{Problem: problem}
+// decide looks each value up in the record, the Secret and the stores, in that order.
+//
+// Until every value is accounted for, nothing at all is written: a record with
+// holes would stand in the way of the backup that fills them.
+func (p *planner) decide() Decision {
+	if problem := firstProblem(p.validate, p.open, p.keep); problem != nil {
+		return Decision{Problem: problem}
+	}
+	if !p.spec.Suspend {
+		if recovery := p.surveyStores(); recovery != nil {
+			return Decision{Store: recovery, Wait: ForStore}
 		}
+		p.surveySources()
+	}
+	if p.outlook.pending || p.outlook.blocking != nil || p.spec.Suspend && p.needsStores() {
+		return p.holdStill()
+	}
+	// Not what comes from stores, which stays there: a failing pass must not get ahead of the Secret.
+	kept := p.record.Clone()
+	if problem := firstProblem(p.pull, p.takeSources, p.checkLost); problem != nil {
+		return Decision{Problem: problem}
 	}
 	if p.leaveToFlux() {
-		return Decision{Wait: true}
+		return Decision{Wait: ForFlux}
 	}
-	kept := p.record.Clone()
-
 	if problem := p.checkMissing(); problem != nil {
 		return p.fail(problem, kept)
 	}
 	if wanted := p.renew(); len(wanted) > 0 {
 		return Decision{Generate: wanted}
 	}
-	p.record.Type = p.secretType()
-	toStore, problem := p.seal(p.record)
+	d, problem := p.conclude()
 	if problem != nil {
 		return p.fail(problem, kept)
 	}
-	d := Decision{Record: toStore}
+	return d
+}
+
+// conclude turns a record that has every value into writes.
+func (p *planner) conclude() (d Decision, problem *Problem) {
+	var toStore *StoreWrite
+	if !p.spec.Suspend {
+		toStore = p.push()
+	}
+	// A mirror that cannot be read, or that disagrees, may hold the only copy of the real value.
+	if p.outlook.mirror != nil && len(p.Fresh) > 0 {
+		return d, p.outlook.mirror
+	}
+	p.record.Type = p.secretType()
+	if d.Record, problem = p.seal(p.record); problem != nil {
+		return d, problem
+	}
 	if problem := p.publish(&d); problem != nil {
-		return p.fail(problem, kept)
+		return d, problem
+	}
+	// Only now is it sure that the value could be published.
+	if toStore != nil {
+		return Decision{Store: toStore, Wait: ForStore}, nil
 	}
 	p.report(&d)
-	return d
+	d.Problem = p.outlook.mirror
+	return d, nil
+}
+
+func firstProblem(steps ...func() *Problem) *Problem {
+	for _, step := range steps {
+		if problem := step(); problem != nil {
+			return problem
+		}
+	}
+	return nil
 }
 
 // fail generates and publishes nothing, but still stores the values that were
 // found, because their only other copy may be about to be pruned.
 func (p *planner) fail(problem *Problem, kept *record.Record) Decision {
 	d := Decision{Problem: problem}
-	if p.foreign {
+	if p.foreign || slices.ContainsFunc(p.names, func(name string) bool { return kept.Values[name].Lost() && kept.Values[name].Version > 0 }) {
 		return d
 	}
 	for name, entry := range kept.Values {

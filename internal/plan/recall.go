@@ -166,6 +166,9 @@ func (p *planner) recallStatus() {
 func supersede(old record.Entry, info record.Info) record.Entry {
 	next := record.Entry{Info: info, Previous: old.Data}
 	next.Revision = max(old.Revision, info.Revision)
+	if next.Synced == nil {
+		next.Synced = old.Synced
+	}
 	if old.Lost() {
 		next.Previous = old.Previous
 	}

@@ -39,7 +39,7 @@ func (p *planner) note(name string, entry record.Entry) string {
 	if entry.Refusal != "" && p.spec.Values[name].Rotation.Revision == entry.Revision {
 		return refusalNote(entry)
 	}
-	if recipe, spelling := settings(p.generators[name]); recipe != "" && (recipe != entry.Recipe || spelling != entry.Spelling) {
+	if recipe, spelling := settings(p.generators[name]); recipe != "" && (recipe != entry.Recipe || spelling != entry.Spelling && !p.fitsFormat(name, entry.Data)) {
 		return "the edited settings apply from the next rotation"
 	}
 	return ""

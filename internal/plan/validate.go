@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func (p *planner) validate() *Problem {
 		}
 		p.generators[name] = generator
 	}
-	return p.validateSecret()
+	return cmp.Or(p.validateSecret(), p.validateStores())
 }
 
 func (p *planner) validateSecret() *Problem {

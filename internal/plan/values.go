@@ -14,13 +14,17 @@ import (
 func (p *planner) keep() *Problem {
 	for _, name := range p.names {
 		entry, known := p.record.Values[name]
-		if data, ok := p.live.value(name); ok && !bytes.Equal(data, entry.Data) {
+		if data, ok := p.live.value(name); ok && !bytes.Equal(data, entry.Data) && p.spec.Values[name].FromStore == nil {
 			switch {
-			case !known, p.setByKeeper(name), p.unpublished(name):
+			case !known, p.setByKeeper(name):
 				entry = p.replace(name, entry, data, v1alpha1.OriginAdopted)
+			case p.unpublished(name):
+				entry = p.replace(name, entry, data, v1alpha1.OriginAdopted)
+				entry.Synced = nil // These bytes have no claim to overwrite a store's.
 			case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name):
 				// Put back by hand. Any other key is an old copy, a leftover or an edit.
 				entry = p.replace(name, entry, data, v1alpha1.OriginRestored)
+				entry.Synced = nil
 			}
 			// Anything else is drift, which publish undoes.
 			p.record.Values[name] = entry

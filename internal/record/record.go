@@ -98,6 +98,21 @@ type Info struct {
 	// UnseatedAt is set while that cannot be seen, because an edit took the key from
 	// Flux's field manager. It is the time of the last apply by Flux before the edit.
 	UnseatedAt time.Time `json:"unseatedAt,omitzero"`
+	// Synced has, by a digest of where each store is, the last time that it held the value.
+	// The map is shared between clones: replace it, never change it.
+	Synced map[string]Sync `json:"synced,omitempty"`
+}
+
+// Sync is a moment at which a record and a store agreed on a value.
+type Sync struct {
+	// Version is the value's version in the record.
+	Version int64 `json:"version"`
+	// Made is the time in the store's mark for it, if there was one.
+	Made time.Time `json:"made,omitzero"`
+	// Line is the line in that mark.
+	Line string `json:"line,omitempty"`
+	// At is the time of the store's entry.
+	At time.Time `json:"at,omitzero"`
 }
 
 // Source is the stored form of v1alpha1.Source.

@@ -73,6 +73,13 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              interval:
+                description: |-
+                  Interval is how often stores and fromStore values are read, at least 1s.
+                  Other values need no polling. Default: 10m.
+                nullable: true
+                pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(s|m|h|d)){1,4}$
+                type: string
               renamedFrom:
                 description: |-
                   RenamedFrom is the former name of this object or of its Secret. It carries
@@ -149,10 +156,58 @@ spec:
                     or Helm releases
                   rule: '!has(self.type) || !(self.type in [''holdfast.dev/record'',
                     ''kubernetes.io/service-account-token'', ''helm.sh/release.v1''])'
+              stores:
+                description: |-
+                  Stores keep the values outside the namespace, so that they outlive it and
+                  are the same in every cluster. The first store that covers a value decides
+                  it; later ones are mirrors. Holdfast never deletes an entry.
+                items:
+                  description: Store is an entry of a backend in which values are
+                    kept.
+                  properties:
+                    backendRef:
+                      description: BackendRef names the backend.
+                      properties:
+                        kind:
+                          description: |-
+                            Kind is SecretBackend, in this object's namespace, or ClusterSecretBackend.
+                            Default: SecretBackend.
+                          enum:
+                          - SecretBackend
+                          - ClusterSecretBackend
+                          type: string
+                        name:
+                          description: Name of the backend.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    key:
+                      description: Key is the entry's name in the backend.
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    value:
+                      description: |-
+                        Value names the one value to keep there, as it is. When omitted, the entry
+                        is a JSON object with every value that is not fromStore.
+                      maxLength: 253
+                      nullable: true
+                      type: string
+                  required:
+                  - backendRef
+                  - key
+                  type: object
+                maxItems: 64
+                nullable: true
+                type: array
+                x-kubernetes-list-type: atomic
               suspend:
                 description: |-
-                  Suspend stops all writes to the Secret and its record, repairs and
-                  clean-up included. Status still says whether the Secret is up to date.
+                  Suspend stops all use of stores and all writes to the Secret and its record,
+                  repairs and clean-up included. Status still says whether the Secret is up to date.
                 nullable: true
                 type: boolean
               values:
@@ -203,10 +258,70 @@ spec:
                         name, and never generates. Write `existing: {}`.
                       nullable: true
                       type: object
+                    fromStore:
+                      description: FromStore reads the value from a backend, and follows
+                        it as it changes.
+                      nullable: true
+                      properties:
+                        backendRef:
+                          description: BackendRef names the backend.
+                          properties:
+                            kind:
+                              description: |-
+                                Kind is SecretBackend, in this object's namespace, or ClusterSecretBackend.
+                                Default: SecretBackend.
+                              enum:
+                              - SecretBackend
+                              - ClusterSecretBackend
+                              type: string
+                            name:
+                              description: Name of the backend.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        decode:
+                          description: Decode is base64 for binary data that someone
+                            stored as base64 text.
+                          enum:
+                          - hex
+                          - base64
+                          - base64url
+                          - base32
+                          - raw
+                          type: string
+                        key:
+                          description: Key is the entry's name in the backend.
+                          maxLength: 512
+                          minLength: 1
+                          type: string
+                        property:
+                          description: |-
+                            Property is a top-level property of an entry that is a JSON object. When
+                            omitted, the value is the whole entry.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        version:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: |-
+                            Version pins a version of the entry, by the backend's number or ID.
+                            Default: the current version, followed as it changes.
+                          nullable: true
+                          x-kubernetes-int-or-string: true
+                      required:
+                      - backendRef
+                      - key
+                      type: object
+                      x-kubernetes-map-type: atomic
                     hidden:
                       description: |-
                         Hidden leaves the value out of the Secret; templates still see it. Its
-                        only copy is then in the record.
+                        only copy in the cluster is then in the record.
                       nullable: true
                       type: boolean
                     password:
@@ -291,11 +406,11 @@ spec:
                       type: object
                   type: object
                   x-kubernetes-validations:
-                  - message: 'needs exactly one source out of password, bytes, uuid
-                      and existing; a source with no settings is written with braces,
-                      as in `password: {}`'
-                    rule: '[has(self.password), has(self.bytes), has(self.uuid), has(self.existing)].exists_one(x,
-                      x)'
+                  - message: 'needs exactly one source out of password, bytes, uuid,
+                      existing and fromStore; a source with no settings is written
+                      with braces, as in `password: {}`'
+                    rule: '[has(self.password), has(self.bytes), has(self.uuid), has(self.existing),
+                      has(self.fromStore)].exists_one(x, x)'
                 description: |-
                   Values maps each value's name to its source. The name is also its key in
                   the Secret. Removing a value takes its key out of the Secret; declaring it
@@ -450,8 +565,9 @@ spec:
                       type: string
                     origin:
                       description: |-
-                        Origin is generated, adopted (taken from an existing Secret) or restored
-                        (taken back from the Secret after the record was lost or rolled back).
+                        Origin is generated, adopted (found in a Secret or a store), restored (made
+                        by Holdfast earlier or elsewhere, and taken from the Secret or a store) or
+                        read (fromStore).
                       type: string
                     revision:
                       description: Revision is the highest rotation.revision seen.

@@ -1,0 +1,152 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/fluxcd/pkg/runtime/conditions"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/backends"
+	"github.com/holdfast-dev/holdfast/internal/backends/connect"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/pool"
+)
+
+// +kubebuilder:rbac:groups=holdfast.dev,resources=secretbackends;clustersecretbackends,verbs=list;watch
+
+// byCredential finds backends by "Secret/namespace/name" or "ServiceAccount/namespace/name".
+const byCredential = "credential"
+
+// backendObject is a SecretBackend or a ClusterSecretBackend.
+type backendObject interface {
+	conditions.Setter
+	Backend() (*v1alpha1.SecretBackendSpec, *v1alpha1.SecretBackendStatus)
+}
+
+// Backends turns backend objects into connections. The reconcilers share one.
+type Backends struct {
+	Cache client.Reader
+	Pool  *pool.Pool
+	// Env is what stores are opened with, less the namespace.
+	Env connect.Env
+	// ClusterScoped is false for a controller that is confined to one namespace.
+	ClusterScoped bool
+}
+
+// connection is a backend that is fit to be called.
+type connection struct {
+	pool.Backend
+	*connect.Definition
+}
+
+// kinds returns an empty object of each kind that is in use.
+func (b *Backends) kinds() []backendObject {
+	if b.ClusterScoped {
+		return []backendObject{&v1alpha1.SecretBackend{}, &v1alpha1.ClusterSecretBackend{}}
+	}
+	return []backendObject{&v1alpha1.SecretBackend{}}
+}
+
+// IndexFields must be called before the manager starts.
+func (b *Backends) IndexFields(ctx context.Context, indexer client.FieldIndexer) error {
+	for _, kind := range b.kinds() {
+		if err := indexer.IndexField(ctx, kind, byCredential, func(o client.Object) (ids []string) {
+			spec, _ := o.(backendObject).Backend()
+			if definition, err := backends.Store(spec); err == nil {
+				for _, credential := range credentials(o.GetNamespace(), definition) {
+					ids = append(ids, credentialID(credential))
+				}
+			}
+			return ids
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// credentials returns the objects that a store reads, with only their names set.
+func credentials(namespace string, d *connect.Definition) (objects []client.Object) {
+	add := func(obj client.Object, ref v1alpha1.ObjectRef) {
+		key := connect.Locate(namespace, ref)
+		obj.SetNamespace(key.Namespace)
+		obj.SetName(key.Name)
+		objects = append(objects, obj)
+	}
+	for _, ref := range d.Secrets {
+		add(&corev1.Secret{}, ref)
+	}
+	for _, ref := range d.ServiceAccounts {
+		add(serviceAccountMetadata(), ref)
+	}
+	return objects
+}
+
+func serviceAccountMetadata() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}}
+}
+
+func credentialID(obj client.Object) string {
+	if _, isSecret := obj.(*corev1.Secret); isSecret {
+		return "Secret/" + client.ObjectKeyFromObject(obj).String()
+	}
+	return "ServiceAccount/" + client.ObjectKeyFromObject(obj).String()
+}
+
+// using returns the backends that log in with a Secret or a ServiceAccount.
+func (b *Backends) using(ctx context.Context, credential client.Object) (found []backendObject) {
+	var local v1alpha1.SecretBackendList
+	var shared v1alpha1.ClusterSecretBackendList
+	match := client.MatchingFields{byCredential: credentialID(credential)}
+	// Listing an index of a started cache fails only on shutdown.
+	if b.Cache.List(ctx, &local, match) != nil || b.ClusterScoped && b.Cache.List(ctx, &shared, match) != nil {
+		return nil
+	}
+	for i := range local.Items {
+		found = append(found, &local.Items[i])
+	}
+	for i := range shared.Items {
+		found = append(found, &shared.Items[i])
+	}
+	return found
+}
+
+// connect returns the connection to a backend, or why there can be none. It makes no request.
+func (b *Backends) connect(ctx context.Context, obj backendObject) (connection, *plan.Problem) {
+	spec, _ := obj.Backend()
+	definition, err := backends.Store(spec)
+	if err == nil {
+		err = definition.CheckRefs(obj.GetNamespace())
+	}
+	if err != nil {
+		return connection{}, &plan.Problem{Reason: v1alpha1.InvalidSpecReason, Message: err.Error()}
+	}
+
+	// Any change to these gives a new client, with nothing remembered of the old one's failures.
+	id := []string{string(obj.GetUID()), fmt.Sprint(obj.GetGeneration())}
+	for _, credential := range credentials(obj.GetNamespace(), definition) {
+		name := credentialID(credential)
+		if err := b.Cache.Get(ctx, client.ObjectKeyFromObject(credential), credential); err != nil {
+			return connection{}, unreadable(name, err)
+		}
+		id = append(id, credential.GetResourceVersion())
+	}
+	env := b.Env
+	env.Namespace = obj.GetNamespace()
+	open := func(ctx context.Context) (backend.Store, error) { return definition.Open(ctx, env) }
+	return connection{pool.Backend{ID: strings.Join(id, " "), Open: open}, definition}, nil
+}
+
+func unreadable(name string, err error) *plan.Problem {
+	if apierrors.IsNotFound(err) {
+		return &plan.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: name + " does not exist; create it or correct the reference"}
+	}
+	return &plan.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: fmt.Sprintf("cannot read %s: %s", name, err)}
+}

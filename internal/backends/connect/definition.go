@@ -1,0 +1,63 @@
+// Package connect is what the built-in stores have in common: how they are
+// described, how they get credentials, and how they talk HTTP.
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
+)
+
+// Definition is what can be known of a store without reaching it.
+type Definition struct {
+	// Location tells this store's entries from another's. It goes into stored
+	// records, so it must not change between releases.
+	Location string
+	// Fields is true if entries are sets of named fields rather than bytes.
+	Fields bool
+	// Separator ends a namespace's name in a key.
+	Separator string
+	// CheckKey refuses a key that the store would refuse, or read as another key.
+	CheckKey func(key string) error
+
+	// Secrets and ServiceAccounts are all that Open reads.
+	Secrets, ServiceAccounts []v1alpha1.ObjectRef
+	// Ambient is true if the store acts with the controller's own permissions.
+	Ambient bool
+
+	// Open returns a client. It must not keep ctx.
+	Open func(ctx context.Context, env Env) (backend.Store, error)
+}
+
+// Matching returns a CheckKey for a pattern.
+func Matching(pattern, description string) func(string) error {
+	valid := regexp.MustCompile(pattern)
+	return func(key string) error {
+		if !valid.MatchString(key) {
+			return errors.New("must be " + description)
+		}
+		return nil
+	}
+}
+
+// CheckRefs refuses references that a backend in the namespace, or with "" a
+// ClusterSecretBackend, may not make.
+func (d *Definition) CheckRefs(namespace string) error {
+	if d.Ambient && namespace != "" {
+		return errors.New("spec.kubernetes.kubeConfigSecretRef is required; only a ClusterSecretBackend may use a namespace of this cluster")
+	}
+	for _, ref := range slices.Concat(d.Secrets, d.ServiceAccounts) {
+		switch {
+		case namespace == "" && ref.Namespace == "":
+			return fmt.Errorf("the reference to %q needs a namespace", ref.Name)
+		case namespace != "" && ref.Namespace != "" && ref.Namespace != namespace:
+			return fmt.Errorf("the reference to %q names another namespace; a SecretBackend can use only its own", ref.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package connect
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/holdfast-dev/holdfast/backend"
+)
+
+const (
+	// MaxReply leaves room for the largest Secret in JSON.
+	MaxReply = 4 << 20
+
+	longestPause = 10 * time.Minute
+)
+
+// NewTransport returns the transport for Env. It honours HTTPS_PROXY.
+func NewTransport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second, Control: refuseLinkLocal}).DialContext
+	transport.MaxIdleConnsPerHost, transport.MaxResponseHeaderBytes = 16, 1<<16
+	return transport
+}
+
+// refuseLinkLocal keeps a tenant's address away from where clouds hand out the node's identity.
+func refuseLinkLocal(_, address string, _ syscall.RawConn) error {
+	if target, err := netip.ParseAddrPort(address); err != nil || target.Addr().Unmap().IsLinkLocalUnicast() {
+		return backend.Errorf(backend.Rejected, "the address is link-local")
+	}
+	return nil
+}
+
+// HTTPClient returns a guarded client that trusts the PEM certificates in ca or, with "", the system's.
+func (e Env) HTTPClient(ca string) (*http.Client, error) {
+	transport := e.Transport.Clone()
+	if ca != "" {
+		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(ca)) {
+			return nil, backend.Errorf(backend.Rejected, "the CA holds no PEM certificate")
+		}
+	}
+	return Guard(transport), nil
+}
+
+// Guard returns a client that limits replies, follows no redirect, and turns 429 into Throttled.
+func Guard(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: guard{transport}, Timeout: time.Minute}
+}
+
+type guard struct{ next http.RoundTripper }
+
+func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := g.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	// Read here, because some clients take a reply that breaks off for an empty one.
+	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReply+1))
+	_ = response.Body.Close()
+	switch code := response.StatusCode; {
+	case err != nil:
+		return nil, err
+	case len(body) > MaxReply:
+		return nil, backend.Errorf(backend.Rejected, "the reply is larger than %d MiB", MaxReply>>20)
+	case code == http.StatusTooManyRequests:
+		return nil, &backend.Error{Kind: backend.Throttled, Message: "the store is throttling requests", RetryAfter: retryAfter(response.Header.Get("Retry-After"))}
+	case code >= 300 && code < 400:
+		return nil, backend.Errorf(backend.Rejected, "the server redirects, which Holdfast does not follow; use the final address")
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return min(time.Duration(seconds)*time.Second, longestPause)
+	}
+	if at, err := http.ParseTime(header); err == nil {
+		return min(time.Until(at), longestPause)
+	}
+	return 0
+}
+
+// Address checks a server's URL and returns it in one spelling.
+func Address(address string, insecure bool) (string, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	switch {
+	case err != nil, u.Hostname() == "", u.Scheme != "https" && u.Scheme != "http":
+		return "", errors.New("must be a URL that starts with https://")
+	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
+		return "", errors.New("must have no user, query or fragment")
+	case u.Scheme == "http" && !insecure:
+		return "", errors.New("is plain HTTP; use https://, or set insecure to true")
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimRight(u.EscapedPath(), "/"), nil
+}

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/entry"
+)
+
+// surveySources extracts every fromStore value. One that is missing blocks all
+// changes, so that the Secret is never a mix of old and new.
+func (p *planner) surveySources() {
+	p.fetched = map[string][]byte{}
+	var missing []string
+	for _, name := range p.names {
+		from, r := p.spec.Values[name].FromStore, p.Sources[name]
+		if from == nil {
+			continue
+		}
+		if failure := r.failure(from.BackendRef, from.Key); failure != nil {
+			p.outlook.block(problemf(failure.Reason, "spec.values.%s.fromStore: %s", name, failure.Message))
+		} else if r.Pending {
+			p.outlook.pending = true
+		} else if data, err := extract(from, r); err != nil {
+			missing = append(missing, fmt.Sprintf("%q: %s %s", name, describeSource(from), err))
+		} else {
+			p.fetched[name] = data
+		}
+	}
+	// Only once all answers are in, so that the first report names every key.
+	if len(missing) > 0 && !p.outlook.pending {
+		p.outlook.block(problemf(v1alpha1.KeyNotFoundReason, "%s; put that in the store or correct the reference", strings.Join(missing, "; ")))
+	}
+}
+
+func describeSource(from *v1alpha1.FromStore) string {
+	text := describeEntry(from.BackendRef, from.Key)
+	if version := from.PinnedVersion(); version != "" {
+		text = "version " + version + " of " + text
+	}
+	return text
+}
+
+// extract returns the value, or completes a sentence about the entry that says why not.
+func extract(from *v1alpha1.FromStore, r Reading) ([]byte, error) {
+	if r.Err != nil {
+		return nil, r.Err
+	}
+	data, err := entry.Extract(r.Entry, r.Fields, from.Property)
+	if err == nil && from.Decode != "" {
+		unwrapped := strings.NewReplacer("-", "+", "_", "/").Replace(strings.Join(strings.Fields(string(data)), ""))
+		if data, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(unwrapped, "=")); err != nil {
+			return nil, errors.New("holds something that is not base64")
+		}
+	}
+	switch {
+	case err != nil || len(data) > 0:
+		return data, err
+	case from.Property != "":
+		return nil, fmt.Errorf("has no property %q, or an empty one", from.Property)
+	}
+	return nil, errors.New("is empty")
+}
+
+// sourceRecipe describes where a value is read from. It is stored, so its text is fixed.
+func sourceRecipe(from *v1alpha1.FromStore) string {
+	return fmt.Sprintf("fromStore %s %q %q %q %s", from.BackendRef, from.Key, from.Property, from.PinnedVersion(), from.Decode)
+}
+
+// takeSources puts the fromStore values in the record.
+func (p *planner) takeSources() *Problem {
+	for _, name := range sortedKeys(p.fetched) {
+		data, from := p.fetched[name], p.spec.Values[name].FromStore
+		held, known := p.record.Values[name]
+		live, inSecret := p.live.value(name)
+		switch {
+		case bytes.Equal(data, held.Data):
+		case !known && inSecret && !bytes.Equal(live, data) && !p.wrote(name):
+			return conflictf("Secret %q already has another value for %q than %s; make them agree, or remove the key from the Secret", p.Target.Name, name, describeSource(from))
+		case !held.Lost() && p.spec.Values[name].Rotation.Locked:
+			return storeConflictf("%q is locked and %s now has another value; put the old one back there, or unset rotation.locked to follow it", name, describeSource(from))
+		default:
+			held = p.replace(name, held, data, v1alpha1.OriginRead)
+		}
+		held.Recipe, held.Spelling = sourceRecipe(from), ""
+		p.record.Values[name] = held
+	}
+	return nil
+}
+
+// needsStores reports whether a value cannot be told without reading a store.
+func (p *planner) needsStores() bool {
+	return slices.ContainsFunc(p.names, func(name string) bool {
+		held, from := p.record.Values[name], p.spec.Values[name].FromStore
+		return held.Lost() && (from != nil || len(p.spec.Stores) > 0) || from != nil && held.Recipe != sourceRecipe(from)
+	})
+}

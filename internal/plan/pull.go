@@ -1,0 +1,165 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/entry"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// storeView is one of spec.stores with its reading.
+type storeView struct {
+	Reading
+	index  int
+	title  string // For messages.
+	id     string // For record.Info.Synced.
+	layout entry.Layout
+	// names is what it keeps, and decides those of them that no earlier store does.
+	names, decides []string
+	// held is what it holds of names. It is nil if that is not known.
+	held map[string]entry.Value
+}
+
+func storeConflictf(format string, args ...any) *Problem {
+	return problemf(v1alpha1.StoreConflictReason, format, args...)
+}
+
+// surveyStores opens the readings of spec.stores. It returns a write if an entry must first be recovered.
+func (p *planner) surveyStores() (recovery *StoreWrite) {
+	decided := map[string]bool{}
+	for i, store := range p.spec.Stores {
+		r := p.Stores[i]
+		s := &storeView{
+			Reading: r, index: i, title: describeStore(store), names: p.covered(store),
+			id:     fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %t", r.Location, store.Key, store.Value == ""))),
+			layout: entry.Layout{Single: store.Value, Fields: r.Fields},
+		}
+		for _, name := range s.names {
+			if !decided[name] {
+				s.decides, decided[name] = append(s.decides, name), true
+			}
+		}
+		p.stores = append(p.stores, s)
+
+		problem, deleted := r.failure(store.BackendRef, store.Key), r.Err != nil && r.Err.Kind == backend.Deleted
+		var err error
+		switch {
+		case problem != nil:
+			problem = problemf(problem.Reason, "spec.stores[%d]: %s", i, problem.Message)
+		case r.Pending:
+			p.outlook.pending = true
+		case deleted && r.Err.Owner == p.Object.Namespace:
+			recovery = &StoreWrite{Index: i, Recover: true}
+		case deleted:
+			problem = storeConflictf("spec.stores[%d]: %s %s, and Holdfast does not take that for absent; bring it back, remove it for good, or choose another key", i, s.title, r.Err.Message)
+		default:
+			if s.held, err = s.layout.Read(r.Entry, s.names); err != nil {
+				problem = storeConflictf("spec.stores[%d]: %s %s; choose another key, or the layout that fits it", i, s.title, err)
+			}
+		}
+		if problem != nil && (len(s.decides) > 0 || problem.Stalls()) {
+			p.outlook.block(problem)
+		} else {
+			p.outlook.mirror = cmp.Or(p.outlook.mirror, problem)
+		}
+	}
+	return recovery
+}
+
+// pull takes into the record each value that its deciding store has a newer version of.
+func (p *planner) pull() *Problem {
+	for _, s := range p.stores {
+		for _, name := range s.decides {
+			if there, ok := s.held[name]; ok {
+				if problem := p.pullValue(s, name, there); problem != nil {
+					return problem
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Problem {
+	here := p.record.Values[name]
+	last, synced := here.Synced[s.id]
+	// A snapshot of the store was restored, or another cluster wrote an old value back.
+	older := synced && (s.Entry.Time.Before(last.At) || there.Mark != nil && there.Mark.Time.Before(last.Made))
+
+	if respelled := p.respell(name, here); bytes.Equal(respelled.Data, there.Data) {
+		here = respelled // This object's own edit, which went to the store first.
+	}
+	switch {
+	case bytes.Equal(here.Data, there.Data):
+		if there.Mark != nil && p.justAdopted(name) {
+			here.Revision = there.Mark.Revision // The store knows which rotations this value has seen.
+		}
+	case older:
+		return nil
+	case here.Lost():
+		here = p.take(s, name, here, there)
+	case !synced:
+		return storeConflictf("%q differs between Secret %q and %s, which have no common history; to keep the Secret's, put it in the store or choose another key; to take the store's, delete the Secret and then record %q",
+			name, p.Target.Name, s.title, record.Name(p.Target.Name))
+	case here.Version > last.Version && (bytes.Equal(there.Data, here.Previous) || !s.Entry.Time.After(last.At)):
+		return nil // Only the Secret's keeper has changed it.
+	case here.Version > last.Version || p.keeper(name) != "":
+		return storeConflictf("%q was changed in %s, but %s sets it in Secret %q; make them agree", name, s.title, cmp.Or(p.keeper(name), "someone else"), p.Target.Name)
+	case p.spec.Values[name].Rotation.Locked && (there.Mark == nil || !there.Mark.Time.After(last.Made)):
+		return storeConflictf("%q is locked and was changed by hand in %s; put the old value back there, or unset rotation.locked to follow it", name, s.title)
+	default:
+		here = p.take(s, name, here, there)
+	}
+	if there.Mark != nil && there.Mark.Revision > here.Revision {
+		here.Revision, here.Refusal = there.Mark.Revision, ""
+	}
+	p.record.Values[name] = s.inStep(here, there)
+	return nil
+}
+
+func (p *planner) justAdopted(name string) bool {
+	return (p.stored == nil || p.stored.Values[name].Version == 0) && p.unpublished(name)
+}
+
+// take returns the entry for a value that comes from a store.
+func (p *planner) take(s *storeView, name string, old record.Entry, there entry.Value) record.Entry {
+	if last := old.Synced[s.id]; there.Mark == nil || !old.Lost() && there.Mark.Time.Equal(last.Made) {
+		return p.replace(name, old, there.Data, v1alpha1.OriginAdopted) // No Holdfast wrote these bytes.
+	}
+	origin := v1alpha1.OriginRestored
+	if slices.Contains(s.Generated, name) {
+		origin = v1alpha1.OriginGenerated
+	}
+	next := p.replace(name, old, there.Data, origin)
+	next.Revision, next.CreatedAt = max(old.Revision, there.Mark.Revision), there.Mark.Time
+	next.Verbatim = !there.Mark.Generated || !p.fitsFormat(name, there.Data)
+	return next
+}
+
+// fitsFormat reports whether bytes are spelled as the value's generator would spell them now.
+func (p *planner) fitsFormat(name string, data []byte) bool {
+	formatter, ok := p.generators[name].(backend.Formatter)
+	if !ok {
+		return true
+	}
+	again, err := formatter.Reformat(data, formatter.Format())
+	return err == nil && bytes.Equal(again, data)
+}
+
+// inStep notes that the store holds the entry's bytes. An existing note that still holds is left alone.
+func (s *storeView) inStep(here record.Entry, there entry.Value) record.Entry {
+	now := record.Sync{Version: here.Version, At: s.Entry.Time.UTC()}
+	if there.Mark != nil {
+		now.Made, now.Line = there.Mark.Time, there.Mark.Line
+	}
+	if last, synced := here.Synced[s.id]; !synced || last.Version != now.Version || !last.Made.Equal(now.Made) {
+		here.Synced = overlay(here.Synced, map[string]record.Sync{s.id: now})
+	}
+	return here
+}

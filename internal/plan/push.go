@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/entry"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// StoreWrite is a change to the entry of one of spec.stores.
+type StoreWrite struct {
+	Index int
+	// Recover undoes the entry's deletion instead.
+	Recover bool
+	Entry   backend.Entry
+	// Expected is the version that the write depends on, or "" for none.
+	Expected string
+	// Generated names the values that are new with this write.
+	Generated []string
+}
+
+// push returns the first write that brings a store in line with the record. A
+// new value goes no further in this pass: the next one finds it in the store,
+// or whichever value won there, exactly as it would after a crash.
+func (p *planner) push() (first *StoreWrite) {
+	for _, s := range p.stores {
+		if s.held == nil {
+			continue
+		}
+		changes, generated := map[string]entry.Value{}, []string(nil)
+		for _, name := range s.names {
+			here, there := p.record.Values[name], s.held[name]
+			same := bytes.Equal(here.Data, there.Data)
+			if same {
+				p.record.Values[name] = s.inStep(here, there)
+			} else if there.Data != nil && !slices.Contains(s.decides, name) {
+				if problem := p.checkMirror(s, name, there); problem != nil {
+					p.outlook.mirror = cmp.Or(p.outlook.mirror, problem)
+					continue
+				}
+			}
+			// A refused revision is written too, or a rebuilt cluster would carry it out.
+			if !same || s.Entry.Shadowed || there.Mark != nil && there.Mark.Revision < here.Revision {
+				changes[name] = entry.Value{Data: here.Data, Mark: p.mark(s, name, there)}
+			}
+			if p.Fresh[name] != nil {
+				generated = append(generated, name)
+			}
+		}
+		if first == nil && len(changes) > 0 {
+			first = &StoreWrite{Index: s.index, Entry: s.layout.Merge(s.Entry, changes), Expected: s.Entry.Version, Generated: generated}
+			first.Entry.Owner = p.Object.Namespace
+		}
+	}
+	p.forgetOtherStores()
+	return first
+}
+
+// checkMirror refuses to overwrite what may be the only copy of a value.
+func (p *planner) checkMirror(s *storeView, name string, there entry.Value) *Problem {
+	here := p.record.Values[name]
+	_, synced := here.Synced[s.id]
+	switch {
+	case !synced && !bytes.Equal(there.Data, here.Previous) && (there.Mark == nil || there.Mark.Line != p.line(name)):
+		return storeConflictf("spec.stores[%d]: the mirror %s holds another value for %q; if that is the right one, list this store first; if not, remove it there or choose another key", s.index, s.title, name)
+	case there.Mark != nil && there.Mark.Time.After(p.made(name)):
+		return storeConflictf("spec.stores[%d]: the mirror %s holds a newer value for %q than the first store; if that lasts, see which cluster writes it", s.index, s.title, name)
+	}
+	return nil
+}
+
+// made returns the time in the mark of a value's present version.
+func (p *planner) made(name string) time.Time {
+	here := p.record.Values[name]
+	made := here.CreatedAt
+	for _, last := range here.Synced {
+		if last.Version < here.Version {
+			last.Made = last.Made.Add(time.Second) // Later than its predecessor, whatever the clocks say.
+		}
+		made = later(made, last.Made)
+	}
+	return made
+}
+
+// line returns the line of a value: the one in its first store that has had one, else a new one.
+func (p *planner) line(name string) string {
+	for _, s := range p.stores {
+		if line := p.record.Values[name].Synced[s.id].Line; line != "" {
+			return line
+		}
+	}
+	return fmt.Sprintf("%.3x", sha256.Sum256([]byte(p.record.Lineage)))
+}
+
+func (p *planner) mark(s *storeView, name string, there entry.Value) *entry.Mark {
+	here := p.record.Values[name]
+	mark := &entry.Mark{Revision: here.Revision, Time: p.made(name), Generated: !here.Verbatim, Line: p.line(name)}
+	switch {
+	case there.Mark == nil:
+	case bytes.Equal(here.Data, there.Data):
+		mark.Time, mark.Generated = there.Mark.Time, there.Mark.Generated
+	case slices.Contains(s.decides, name):
+		mark.Time = later(mark.Time, there.Mark.Time.Add(time.Second))
+	}
+	return mark
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// forgetOtherStores makes a store that is dropped, and listed again later, a first contact.
+func (p *planner) forgetOtherStores() {
+	if slices.ContainsFunc(p.stores, func(s *storeView) bool { return s.held == nil }) {
+		return
+	}
+	for _, name := range p.names {
+		here := p.record.Values[name]
+		here.Synced = maps.Clone(here.Synced)
+		maps.DeleteFunc(here.Synced, func(id string, _ record.Sync) bool {
+			return !slices.ContainsFunc(p.stores, func(s *storeView) bool { return s.id == id && slices.Contains(s.names, name) })
+		})
+		p.record.Values[name] = here
+	}
+}

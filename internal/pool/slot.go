@@ -1,0 +1,91 @@
+package pool
+
+import (
+	"bytes"
+	"math"
+	"time"
+
+	"github.com/holdfast-dev/holdfast/backend"
+)
+
+type state int
+
+const (
+	idle state = iota
+	queued
+	queuedUrgent
+	busy // In a call, or pausing before the next.
+)
+
+// slot is one query and its last answer. It makes one call at a time.
+type slot struct {
+	query  backend.Query
+	askers map[any]*interest
+	state  state
+
+	known        bool
+	entry        backend.Entry
+	err          *backend.Error
+	began, ended time.Time
+	outdated     bool // The entry was written while it was being read.
+
+	write, written              *authored // The write to make, and the last one tried.
+	readFailures, writeFailures int
+}
+
+type interest struct {
+	wake    func()
+	waiting bool
+	until   time.Time
+}
+
+type authored struct {
+	Write
+	author any
+}
+
+// patience is the number of failures in a row that are tried again at once instead of reported.
+func patience(kind backend.Kind) int {
+	switch kind {
+	case backend.Conflict, backend.Throttled:
+		return 5
+	case backend.Unavailable:
+		return 1
+	}
+	return 0
+}
+
+// pause is the delay before such a try.
+func pause(failures int) time.Duration { return 100 * time.Millisecond << failures }
+
+// isFailure is false for the errors that are a proper answer to a read.
+func isFailure(err *backend.Error) bool {
+	return err != nil && err.Kind != backend.NotFound && err.Kind != backend.Deleted
+}
+
+// retryIn is how long a reported failure stands.
+func (s *slot) retryIn() time.Duration {
+	if !isFailure(s.err) {
+		return math.MaxInt64
+	}
+	return time.Second << min(max(s.readFailures, s.writeFailures), 10) / 2
+}
+
+func (s *slot) memoFor(asker any) []string {
+	if s.written != nil && s.written.author == asker && bytes.Equal(s.written.Entry.Value, s.entry.Value) {
+		return s.written.Memo
+	}
+	return nil
+}
+
+// answer records an outcome, and wakes those who wait for one or would decide otherwise now.
+func (s *slot) answer(entry backend.Entry, err *backend.Error, began time.Time) {
+	changed := entry.Version != s.entry.Version || (err == nil) != (s.err == nil) || err != nil && *err != *s.err
+	s.known, s.entry, s.err, s.began, s.ended = true, entry, err, began, time.Now()
+	for _, i := range s.askers {
+		if i.waiting || changed {
+			i.waiting = false
+			i.wake()
+		}
+	}
+}
