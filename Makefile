@@ -27,7 +27,7 @@ build: ## Build bin/holdfast-controller.
 
 .PHONY: test
 test: ## Run all tests.
-	@$(TOOL) $(CLUSTER_TOOLS) flux sops age-keygen >/dev/null
+	@$(TOOL) $(CLUSTER_TOOLS) flux sops age-keygen vault moto_server >/dev/null
 	go test -count=1 -timeout 20m -parallel 6 ./...
 
 .PHONY: test-unit
@@ -40,7 +40,7 @@ lint: ## Run golangci-lint and go vet.
 	go vet ./...
 
 .PHONY: generate
-generate: ## Regenerate deep copies, the CRD and the controller's role.
+generate: ## Regenerate deep copies, the CRDs and the controller's role.
 	gen=$$($(TOOL) controller-gen) && "$$gen" object crd rbac:roleName=holdfast-controller \
 		paths='{./api/...,./controllers/...,./internal/...}' output:crd:dir=config/crd/bases
 

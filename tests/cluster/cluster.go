@@ -34,6 +34,8 @@ type Cluster struct {
 	Client     client.WithWatch
 	Config     *rest.Config
 	Kubeconfig string
+	// TokenSigner is the PEM certificate that verifies service account tokens.
+	TokenSigner string
 	// Dir holds logs, repositories and all other state. Stop removes it.
 	Dir string
 
@@ -100,6 +102,11 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if c.Config, err = env.Start(); err != nil {
 		return fmt.Errorf("starting the control plane: %w", err)
 	}
+	signer, err := os.ReadFile(filepath.Join(env.ControlPlane.APIServer.CertDir, "sa-signer.crt"))
+	if err != nil {
+		return err
+	}
+	c.TokenSigner = string(signer)
 
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, sourcev1.AddToScheme, kustomizev1.AddToScheme, v1alpha1.AddToScheme)

@@ -64,8 +64,8 @@ type Controller struct {
 	// Config replaces ControllerConfig, for going through a proxy.
 	Config *rest.Config
 	// Only confines the controller to a namespace.
-	Only string
-	Args []string
+	Only      string
+	Args, Env []string
 }
 
 // StartController runs holdfast-controller.
@@ -94,5 +94,5 @@ func (c *Cluster) StartController(ctx context.Context, options Controller) (p *P
 	if options.Only != "" {
 		namespace, args = options.Only, append(args, "--watch-all-namespaces=false")
 	}
-	return c.start(options.Path, []string{"KUBECONFIG=" + kubeconfig, "RUNTIME_NAMESPACE=" + namespace}, args)
+	return c.start(options.Path, append([]string{"KUBECONFIG=" + kubeconfig, "RUNTIME_NAMESPACE=" + namespace}, options.Env...), args)
 }

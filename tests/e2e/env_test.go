@@ -33,6 +33,7 @@ type env struct {
 	ns         string
 	repo       *cluster.Repo
 	controller *cluster.Process
+	environ    []string // Added to the controller's.
 	logs       []string
 	witness    *witness
 }
@@ -72,7 +73,7 @@ func newEnv(t *testing.T, c *cluster.Cluster) *env {
 func (e *env) start() { e.controller = e.run(cluster.Controller{Only: e.ns}) }
 
 func (e *env) run(options cluster.Controller) *cluster.Process {
-	options.Path = controllerPath
+	options.Path, options.Env = controllerPath, append(options.Env, e.environ...)
 	options.Args = append(options.Args, "--log-level=trace", "--min-retry-delay=50ms", "--max-retry-delay=1s")
 	process, err := e.c.StartController(ctx, options)
 	e.NoError(err)

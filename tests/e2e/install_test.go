@@ -5,43 +5,61 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/backends"
 	"github.com/holdfast-dev/holdfast/tests/cluster"
 	"github.com/holdfast-dev/holdfast/tests/tools"
 )
 
-func TestSamplesAndDocumentedManifestsBecomeReady(t *testing.T) {
+func TestSamplesAndDocumentedManifestsWork(t *testing.T) {
 	var paths []string
-	for _, pattern := range []string{"config/samples/*.yaml", "README.md", "docs/*.md"} {
+	for _, pattern := range []string{"config/samples/*.yaml", "README.md", "docs/*.md", "docs/*/*.md"} {
 		matches, _ := filepath.Glob(filepath.Join(tools.Root(), pattern))
 		paths = append(paths, matches...)
 	}
-	inMarkdown := regexp.MustCompile("(?s)```yaml\n(apiVersion: holdfast.dev/v1alpha1\nkind: GeneratedSecret\n.*?)```")
 	e := setup(t)
+	v := e.withVault()
+	e.patch(e.secretRef("vault"), "test", `{"stringData":{"token":"`+v.Token()+`"}}`)
+	v.write("secret/data/shared/smtp", map[string]any{"data": keys{"password": "already-in-vault"}})
 	e.createSecret("broker-admin", keys{"password": "made-by-hand"})
-	tested := 0
+
+	tested := map[string]int{}
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		e.NoError(err)
-		manifests := inMarkdown.FindAllSubmatch(text, -1)
-		if filepath.Ext(path) == ".yaml" {
-			manifests = [][][]byte{{nil, text}}
-		}
-		for _, match := range manifests {
-			e.apply(string(match[1]))
-			e.ready(string(regexp.MustCompile(`\n  name: (\S+)`).FindSubmatch(match[1])[1]))
-			tested++
+		for _, manifest := range regexp.MustCompile("apiVersion: holdfast.dev/[^`]*").FindAllString(string(text), -1) {
+			obj, err := ssautils.ReadObject(strings.NewReader(manifest))
+			e.NoError(err, path)
+			if tested[obj.GetKind()]++; obj.GetKind() == v1alpha1.GeneratedSecretKind {
+				e.apply(manifest)
+				e.ready(obj.GetName())
+				continue
+			}
+			// Backends have addresses that are not loopback, so they are only validated.
+			if obj.GetKind() == v1alpha1.SecretBackendKind {
+				obj.SetNamespace(e.ns)
+			}
+			obj.SetName("dry-run")
+			e.NoError(e.c.Client.Create(ctx, obj, client.DryRunAll, client.FieldValidation("Strict")), path)
+			var parsed v1alpha1.SecretBackend
+			e.NoError(yaml.Unmarshal([]byte(manifest), &parsed))
+			definition, err := backends.Store(&parsed.Spec)
+			e.NoError(err, path)
+			e.NoError(definition.CheckRefs(obj.GetNamespace()), path)
 		}
 	}
-	e.GreaterOrEqual(tested, 3)
+	e.Len(tested, 3)
 }
 
 func TestDeploymentPassesRestrictedPodSecurity(t *testing.T) {

@@ -20,7 +20,8 @@ import (
 	"time"
 )
 
-// condaPackages maps a program to the conda-forge package that has it.
+// condaPackages maps a program to the conda-forge package that has it, and any
+// that it needs beside it.
 var condaPackages = map[string]string{
 	"etcd":                    "etcd",
 	"kube-apiserver":          "kubernetes-server=1.34.3",
@@ -29,6 +30,8 @@ var condaPackages = map[string]string{
 	"flux":                    "flux=2.8.8",
 	"sops":                    "go-sops",
 	"age-keygen":              "age",
+	"vault":                   "vault=2.0.1",
+	"moto_server":             "moto flask flask-cors",
 	"golangci-lint":           "golangci-lint=2.12.2",
 }
 
@@ -58,12 +61,13 @@ func Find(ctx context.Context, name string) (string, error) {
 	if !known {
 		return "", fmt.Errorf("%s is not on PATH and no package is known to have it", name)
 	}
-	prefix, err := cached(strings.ReplaceAll(pkg, "=", "-"), func(prefix string) error {
+	prefix, err := cached(strings.NewReplacer("=", "-", " ", "_").Replace(pkg), func(prefix string) error {
 		if _, err := exec.LookPath("micromamba"); err != nil {
 			return fmt.Errorf("%s is not on PATH, and neither is micromamba, which would install it; "+
 				"get micromamba from https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html and run this again", name)
 		}
-		return Run(ctx, "Installing "+pkg, "micromamba", "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", pkg)
+		return Run(ctx, "Installing "+pkg, "micromamba",
+			append([]string{"create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, strings.Fields(pkg)...)...)
 	})
 	return filepath.Join(prefix, "bin", name), err
 }
