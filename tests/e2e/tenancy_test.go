@@ -83,7 +83,7 @@ func TestATenantStaysInItsPrefix(t *testing.T) {
 	for reason, spellings := range map[string][]string{
 		v1alpha1.AccessDeniedReason: {v.key("other/db"), v.key("shared-not/db"), own + "x/db", own, "secret/data/" + v.key("other/db")},
 		v1alpha1.InvalidSpecReason: {
-			own + "/../other/db", own + "/%2e%2e/other/db", own + `/..\other/db`, own + "/./../other/db", own + "//db", own + "/..;/other/db",
+			own + "/../other/db", own + "/%2e%2e/other/db", own + `/..\db`, own + "/./../other/db", own + "//db", own + "/..;/other/db",
 			own + "/db?version=1", own + "/db\n", "/" + own + "/db", v.key("shared/../other/db"),
 		},
 	} {
