@@ -35,6 +35,7 @@ type Error struct {
 	Kind    Kind
 	Message string
 	// RetryAfter, with Throttled, is how long the server asked to be left alone.
+	// With Unauthenticated, it is the first pause of a login that could lock an account.
 	RetryAfter time.Duration
 	// Owner, with Deleted, is the Entry.Owner of an entry that a Recoverer can bring back.
 	Owner string

@@ -57,6 +57,9 @@ type Entry struct {
 	Version string
 	// Time is when this version was written, by the store's clock. The store sets it.
 	Time time.Time
+	// Realm names the account or cluster that the entry is in, if the credential
+	// and not the backend's spec decides that. The store sets it.
+	Realm string
 	// Shadowed is true if the store's other readers see another value, left by a
 	// writer that lost a race. Writing this entry again mends that.
 	Shadowed bool

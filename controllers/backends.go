@@ -2,7 +2,9 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -36,6 +38,8 @@ type Backends struct {
 	Pool  *pool.Pool
 	// Env is what stores are opened with, less the namespace.
 	Env connect.Env
+	// Namespace is the controller's own.
+	Namespace string
 	// ClusterScoped is false for a controller that is confined to one namespace.
 	ClusterScoped bool
 }
@@ -124,6 +128,10 @@ func (b *Backends) connect(ctx context.Context, obj backendObject) (connection, 
 	definition, err := backends.Store(spec)
 	if err == nil {
 		err = definition.CheckRefs(obj.GetNamespace())
+	}
+	if shared, ok := obj.(*v1alpha1.ClusterSecretBackend); ok && err == nil && definition.SetAside != "" &&
+		(definition.SetAside == b.Namespace || slices.Contains(shared.Spec.Namespaces, definition.SetAside)) {
+		err = errors.New("spec.kubernetes.namespace is a tenant's or the controller's; set one aside for the store alone")
 	}
 	if err != nil {
 		return connection{}, &plan.Problem{Reason: v1alpha1.InvalidSpecReason, Message: err.Error()}

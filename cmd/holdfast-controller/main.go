@@ -103,7 +103,7 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	backends := &controllers.Backends{
-		Cache: mgr.GetCache(), Pool: pool.New(ctx), ClusterScoped: o.watch.AllNamespaces,
+		Cache: mgr.GetCache(), Pool: pool.New(ctx), Namespace: cmp.Or(runtimeNamespace, "flux-system"), ClusterScoped: o.watch.AllNamespaces,
 		Env: connect.Env{Client: uncached, Config: mgr.GetConfig(), Transport: connect.NewTransport()},
 	}
 	secrets := &controllers.GeneratedSecretReconciler{Client: mgr.GetClient(), APIReader: uncached, Events: recorder, Inventory: index, Backends: backends}

@@ -5,6 +5,8 @@ package entry
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,9 +45,22 @@ type Mark struct {
 	// Generated is false for bytes that were adopted.
 	Generated bool
 	// Line is six hex digits that a value passes on to its replacements. It
-	// tells a mirror that is behind from one that holds something else.
+	// tells a mirror that is behind from one that holds something else, and
+	// a rotation from a value that was generated afresh in an emptied store.
 	Line string
 }
+
+// NewLine returns a line. One that continues from a value with no mark starts with 0.
+func NewLine(seed string, continues bool) string {
+	sum := sha256.Sum256([]byte(seed))
+	if sum[0] |= 0x10; continues {
+		sum[0] &= 0x0f
+	}
+	return hex.EncodeToString(sum[:3])
+}
+
+// Continues reports whether a marked value can have followed one of the line, which is "" if unknown.
+func (m Mark) Continues(line string) bool { return m.Line == line || strings.HasPrefix(m.Line, "0") }
 
 // String returns the stored form, which is a valid backend label.
 func (m Mark) String() string {

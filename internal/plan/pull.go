@@ -26,6 +26,19 @@ type storeView struct {
 	held map[string]entry.Value
 }
 
+func digest(text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text)))
+}
+
+// lastInStep returns when the store last agreed with a record's entry, if what it holds now descends from that.
+func (s *storeView) lastInStep(here record.Entry, there entry.Value) (record.Sync, bool) {
+	last, synced := here.Synced[s.id]
+	return last, synced && last.Realm == digest(s.Entry.Realm) && (there.Mark == nil || there.Mark.Continues(last.Line))
+}
+
 func storeConflictf(format string, args ...any) *Problem {
 	return problemf(v1alpha1.StoreConflictReason, format, args...)
 }
@@ -37,7 +50,7 @@ func (p *planner) surveyStores() (recovery *StoreWrite) {
 		r := p.Stores[i]
 		s := &storeView{
 			Reading: r, index: i, title: describeStore(store), names: p.covered(store),
-			id:     fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %t", r.Location, store.Key, store.Value == ""))),
+			id:     digest(fmt.Sprintf("%q %q %t", r.Location, store.Key, store.Value == "")),
 			layout: entry.Layout{Single: store.Value, Fields: r.Fields},
 		}
 		for _, name := range s.names {
@@ -88,7 +101,7 @@ func (p *planner) pull() *Problem {
 
 func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Problem {
 	here := p.record.Values[name]
-	last, synced := here.Synced[s.id]
+	last, synced := s.lastInStep(here, there)
 	// A snapshot of the store was restored, or another cluster wrote an old value back.
 	older := synced && (s.Entry.Time.Before(last.At) || there.Mark != nil && there.Mark.Time.Before(last.Made))
 
@@ -129,8 +142,12 @@ func (p *planner) justAdopted(name string) bool {
 
 // take returns the entry for a value that comes from a store.
 func (p *planner) take(s *storeView, name string, old record.Entry, there entry.Value) record.Entry {
-	if last := old.Synced[s.id]; there.Mark == nil || !old.Lost() && there.Mark.Time.Equal(last.Made) {
-		return p.replace(name, old, there.Data, v1alpha1.OriginAdopted) // No Holdfast wrote these bytes.
+	if last, synced := s.lastInStep(old, there); there.Mark == nil || !old.Lost() && there.Mark.Time.Equal(last.Made) {
+		next := p.replace(name, old, there.Data, v1alpha1.OriginAdopted) // No Holdfast wrote these bytes.
+		if synced {
+			next.Revision = old.Revision // An edit by hand does not stand in for a requested rotation.
+		}
+		return next
 	}
 	origin := v1alpha1.OriginRestored
 	if slices.Contains(s.Generated, name) {
@@ -154,11 +171,11 @@ func (p *planner) fitsFormat(name string, data []byte) bool {
 
 // inStep notes that the store holds the entry's bytes. An existing note that still holds is left alone.
 func (s *storeView) inStep(here record.Entry, there entry.Value) record.Entry {
-	now := record.Sync{Version: here.Version, At: s.Entry.Time.UTC()}
+	now := record.Sync{Version: here.Version, At: s.Entry.Time.UTC(), Realm: digest(s.Entry.Realm)}
 	if there.Mark != nil {
 		now.Made, now.Line = there.Mark.Time, there.Mark.Line
 	}
-	if last, synced := here.Synced[s.id]; !synced || last.Version != now.Version || !last.Made.Equal(now.Made) {
+	if last, synced := here.Synced[s.id]; !synced || last.Version != now.Version || !last.Made.Equal(now.Made) || last.Line != now.Line || last.Realm != now.Realm {
 		here.Synced = overlay(here.Synced, map[string]record.Sync{s.id: now})
 	}
 	return here

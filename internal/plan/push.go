@@ -3,8 +3,6 @@ package plan
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -66,10 +64,12 @@ func (p *planner) push() (first *StoreWrite) {
 // checkMirror refuses to overwrite what may be the only copy of a value.
 func (p *planner) checkMirror(s *storeView, name string, there entry.Value) *Problem {
 	here := p.record.Values[name]
-	_, synced := here.Synced[s.id]
+	last, synced := s.lastInStep(here, there)
+	untouched := synced && !s.Entry.Time.After(last.At)
+	marked := there.Mark != nil && (there.Mark.Line == p.line(name) || synced && there.Mark.Line == last.Line)
 	switch {
-	case !synced && !bytes.Equal(there.Data, here.Previous) && (there.Mark == nil || there.Mark.Line != p.line(name)):
-		return storeConflictf("spec.stores[%d]: the mirror %s holds another value for %q; if that is the right one, list this store first; if not, remove it there or choose another key", s.index, s.title, name)
+	case !untouched && !marked && !bytes.Equal(there.Data, here.Previous):
+		return storeConflictf("spec.stores[%d]: the mirror %s holds another value for %q; if that is the right one, list this store first; if not, put the right one there or choose another key", s.index, s.title, name)
 	case there.Mark != nil && there.Mark.Time.After(p.made(name)):
 		return storeConflictf("spec.stores[%d]: the mirror %s holds a newer value for %q than the first store; if that lasts, see which cluster writes it", s.index, s.title, name)
 	}
@@ -89,14 +89,14 @@ func (p *planner) made(name string) time.Time {
 	return made
 }
 
-// line returns the line of a value: the one in its first store that has had one, else a new one.
+// line returns the line of a value: the one that it has in its first store, else a new one.
 func (p *planner) line(name string) string {
 	for _, s := range p.stores {
-		if line := p.record.Values[name].Synced[s.id].Line; line != "" {
-			return line
+		if last, synced := p.record.Values[name].Synced[s.id]; synced {
+			return cmp.Or(last.Line, entry.NewLine(p.record.Lineage, true))
 		}
 	}
-	return fmt.Sprintf("%.3x", sha256.Sum256([]byte(p.record.Lineage)))
+	return entry.NewLine(p.record.Lineage, false)
 }
 
 func (p *planner) mark(s *storeView, name string, there entry.Value) *entry.Mark {

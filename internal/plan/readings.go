@@ -69,6 +69,11 @@ func (p *planner) validateStores() *Problem {
 			return invalidf("spec.stores[%d].value: %q is read from a store, so it is not written to one", i, store.Value)
 		case store.Value == "" && slices.Contains(p.covered(store), entry.MarksProperty):
 			return invalidf("spec.values.%s: stores use this name for their bookkeeping; rename the value", entry.MarksProperty)
+		case slices.ContainsFunc(p.names, func(name string) bool {
+			from := p.spec.Values[name].FromStore
+			return from != nil && describeEntry(from.BackendRef, from.Key) == describeStore(store) && (from.Property == "" || slices.Contains(p.covered(store), from.Property))
+		}):
+			return invalidf("spec.stores[%d]: a fromStore value reads what this store has yet to be given; use a template instead", i)
 		case slices.ContainsFunc(p.spec.Stores[:i], func(earlier v1alpha1.Store) bool {
 			return strings.EqualFold(describeStore(earlier), describeStore(store))
 		}):

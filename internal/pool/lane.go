@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -25,7 +26,8 @@ type lane struct {
 	urgent, routine []*slot
 	running         int
 	pausedUntil     time.Time
-	outages         int // Unavailable errors since the last other outcome.
+	throttled       *backend.Error // Why.
+	outages         int            // Unavailable errors since the last other outcome.
 }
 
 func newLane(p *Pool, b Backend) *lane {
@@ -136,7 +138,7 @@ func (l *lane) heed(err *backend.Error, began time.Time) {
 	case err != nil && err.Kind == backend.Throttled:
 		delay := max(err.RetryAfter, time.Second)
 		if until := time.Now().Add(delay); until.After(l.pausedUntil) {
-			l.pausedUntil = until
+			l.pausedUntil, l.throttled = until, err
 			l.after(delay, l.pump)
 		}
 	case l.outages >= callsAtOnce:
@@ -159,12 +161,9 @@ func (l *lane) didRead(s *slot, entry backend.Entry, err *backend.Error, began t
 	switch {
 	case s.write != nil || s.outdated:
 		l.enqueue(s, true)
-	case isFailure(err) && s.readFailures <= patience(err.Kind):
+	case isFailure(err) && s.readFailures <= patience(err):
 		l.readAgain(s, s.readFailures)
 	default:
-		if err == nil && s.written != nil && entry.Version != s.written.Expected {
-			s.writeFailures = 0
-		}
 		s.answer(entry, err, began)
 	}
 }
@@ -172,24 +171,26 @@ func (l *lane) didRead(s *slot, entry backend.Entry, err *backend.Error, began t
 // didWrite never repeats a write. When in doubt it reads, and the asker decides again.
 func (l *lane) didWrite(s *slot, w *authored, entry backend.Entry, err *backend.Error) {
 	s.write, s.written = nil, w
-	s.writeFailures++
-	switch {
-	case err == nil && w.Recover:
-		s.known = false
-		l.readAgain(s, min(s.writeFailures, patience(backend.Conflict)))
-	case err == nil:
-		s.writeFailures = 0
+	author := cmp.Or(s.askers[w.author], &interest{wake: func() {}})
+	if err == nil && !w.Recover {
+		author.writeFailures, author.writeErr = 0, nil
 		s.answer(entry, nil, time.Now())
-	case s.writeFailures <= patience(err.Kind):
-		s.known = false
-		l.readAgain(s, s.writeFailures-1)
-	default:
-		// As a failure, whatever its kind: NotFound would have the asker write again at once.
-		failure := *err
-		if failure.Message = "cannot write: " + err.Message; !isFailure(err) {
-			failure.Kind = backend.Unavailable
+	} else {
+		if time.Since(author.failedAt) > linger {
+			author.writeFailures = 0
 		}
-		s.answer(backend.Entry{}, &failure, time.Now())
+		author.writeFailures++
+		author.writeErr, author.failedAt = nil, time.Now()
+		if err != nil && author.writeFailures > patience(err) {
+			// As a failure, whatever its kind: NotFound would have the author write again at once.
+			author.writeErr = &backend.Error{Kind: err.Kind, Message: "cannot write: " + err.Message}
+			if !isFailure(err) {
+				author.writeErr.Kind = backend.Unavailable
+			}
+			author.wake()
+		}
+		s.known = false
+		l.readAgain(s, author.writeFailures-1)
 	}
 
 	if readers := l.slots[backend.Query{Key: s.query.Key}]; readers != nil && readers != s && err == nil {

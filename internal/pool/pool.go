@@ -83,11 +83,19 @@ func (p *Pool) Ask(b Backend, query backend.Query, asker Asker) Answer {
 	now := time.Now()
 	l, s := p.slot(b, query, asker, now)
 
+	if i := s.askers[asker.ID]; i.writeErr != nil && !i.failedAt.Before(asker.Since) {
+		if left := i.failedAt.Add(min(asker.MaxAge, backoff(i.writeFailures))).Sub(now); left > 0 {
+			return Answer{Err: i.writeErr, AskIn: left}
+		}
+	}
 	known := s.known && s.write == nil && !s.began.Before(asker.Since)
 	askIn := s.ended.Add(min(asker.MaxAge, s.retryIn())).Sub(now)
 	if !known || askIn <= 0 {
 		s.askers[asker.ID].waiting, askIn = true, asker.MaxAge
 		l.enqueue(s, !known && !asker.Since.IsZero())
+	}
+	if left := l.pausedUntil.Sub(now); !known && left > briefPause {
+		return Answer{Err: l.throttled, AskIn: left}
 	}
 	if !known {
 		return Answer{Pending: true, AskIn: askIn}
@@ -119,8 +127,10 @@ func (p *Pool) slot(b Backend, query backend.Query, asker Asker, now time.Time) 
 		s = &slot{query: query, askers: map[any]*interest{}}
 		l.slots[query] = s
 	}
-	waiting := s.askers[asker.ID] != nil && s.askers[asker.ID].waiting
-	s.askers[asker.ID] = &interest{wake: asker.Wake, waiting: waiting, until: now.Add(asker.MaxAge).Add(linger)}
+	if s.askers[asker.ID] == nil {
+		s.askers[asker.ID] = &interest{}
+	}
+	s.askers[asker.ID].wake, s.askers[asker.ID].until = asker.Wake, now.Add(asker.MaxAge).Add(linger)
 	return l, s
 }
 

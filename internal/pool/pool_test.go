@@ -106,11 +106,11 @@ func TestThrottlingPausesTheWholeBackend(t *testing.T) {
 		store := &scripted{read: func(context.Context) error { return &backend.Error{Kind: backend.Throttled, RetryAfter: time.Minute} }}
 		p.Ask(store.backend(), query(1), asker(1))
 		pass(2 * time.Second)
-		require.True(t, p.Ask(store.backend(), query(2), asker(2)).Pending)
+		require.Equal(t, backend.Throttled, p.Ask(store.backend(), query(2), asker(2)).Err.Kind)
 		pass(58 * time.Second)
 		require.EqualValues(t, 1, store.reads.Load())
 		pass(time.Second)
-		require.EqualValues(t, 3, store.reads.Load())
+		require.EqualValues(t, 2, store.reads.Load())
 	})
 }
 
@@ -125,6 +125,7 @@ func TestAFailedWriteIsLookedIntoNotRepeated(t *testing.T) {
 		p.Write(store.backend(), query("k"), Write{Expected: "1"}, asker(1))
 		pass(time.Second)
 		require.EqualError(t, p.Ask(store.backend(), query("k"), asker(1)).Err, "cannot write: no valid reply")
+		require.Nil(t, p.Ask(store.backend(), query("k"), asker(2)).Err, "another asker may need no write")
 	})
 }
 

@@ -29,14 +29,19 @@ type slot struct {
 	began, ended time.Time
 	outdated     bool // The entry was written while it was being read.
 
-	write, written              *authored // The write to make, and the last one tried.
-	readFailures, writeFailures int
+	write, written *authored // The write to make, and the last one tried.
+	readFailures   int
 }
 
 type interest struct {
 	wake    func()
 	waiting bool
 	until   time.Time
+
+	// A failed write is reported to its author alone. Others may need no write.
+	writeFailures int
+	writeErr      *backend.Error
+	failedAt      time.Time
 }
 
 type authored struct {
@@ -45,18 +50,21 @@ type authored struct {
 }
 
 // patience is the number of failures in a row that are tried again at once instead of reported.
-func patience(kind backend.Kind) int {
-	switch kind {
-	case backend.Conflict, backend.Throttled:
+func patience(err *backend.Error) int {
+	switch {
+	case err.Kind == backend.Conflict, err.Kind == backend.Throttled && err.RetryAfter <= briefPause:
 		return 5
-	case backend.Unavailable:
+	case err.Kind == backend.Unavailable:
 		return 1
 	}
 	return 0
 }
 
+// briefPause is the longest throttling that is sat out without a word.
+const briefPause = 5 * time.Second
+
 // pause is the delay before such a try.
-func pause(failures int) time.Duration { return 100 * time.Millisecond << failures }
+func pause(failures int) time.Duration { return 100 * time.Millisecond << min(failures, 5) }
 
 // isFailure is false for the errors that are a proper answer to a read.
 func isFailure(err *backend.Error) bool {
@@ -68,8 +76,10 @@ func (s *slot) retryIn() time.Duration {
 	if !isFailure(s.err) {
 		return math.MaxInt64
 	}
-	return time.Second << min(max(s.readFailures, s.writeFailures), 10) / 2
+	return backoff(s.readFailures)
 }
+
+func backoff(failures int) time.Duration { return time.Second << min(failures, 10) / 2 }
 
 func (s *slot) memoFor(asker any) []string {
 	if s.written != nil && s.written.author == asker && bytes.Equal(s.written.Entry.Value, s.entry.Value) {

@@ -111,6 +111,8 @@ type Sync struct {
 	Made time.Time `json:"made,omitzero"`
 	// Line is the line in that mark.
 	Line string `json:"line,omitempty"`
+	// Realm is a digest of the entry's realm, if it has one.
+	Realm string `json:"realm,omitempty"`
 	// At is the time of the store's entry.
 	At time.Time `json:"at,omitzero"`
 }

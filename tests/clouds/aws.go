@@ -26,6 +26,9 @@ var motoTurn sync.Mutex
 // access key's ID and of a web identity's audience, and the faults.
 type AWS struct {
 	Faults
+	// Deny is an action to refuse, and Account one to use instead of moto's default.
+	Deny, Account string
+
 	moto *httputil.ReverseProxy
 }
 
@@ -48,6 +51,9 @@ func (a *AWS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !strings.Contains(signature, "="+AWSKeyID+"/") && !strings.Contains(signature, "=ASIA"):
 		reply(w, http.StatusBadRequest, object{"__type": "UnrecognizedClientException", "message": "text from the server"})
 		return
+	case action == "secretsmanager."+a.Deny:
+		reply(w, http.StatusBadRequest, object{"__type": "AccessDeniedException"})
+		return
 	case a.Throttle > 0:
 		a.Throttle--
 		reply(w, http.StatusBadRequest, object{"__type": "ThrottlingException"})
@@ -65,6 +71,9 @@ func (a *AWS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (a *AWS) forward(r *http.Request) *httptest.ResponseRecorder {
 	motoTurn.Lock()
 	defer motoTurn.Unlock()
+	if a.Account != "" {
+		r.Header.Set("X-Moto-Account-Id", a.Account)
+	}
 	answer := httptest.NewRecorder()
 	a.moto.ServeHTTP(answer, r)
 	return answer

@@ -51,6 +51,14 @@ func (a *Azure) Set(name, value string, tags map[string]string) {
 	a.add(name, azureVersion{Value: value, Tags: tags})
 }
 
+// Edit adds a version with the tags of the last one, as some tools do.
+func (a *Azure) Edit(name, value string) {
+	a.Lock()
+	defer a.Unlock()
+	versions := a.secrets[name].versions
+	a.add(name, azureVersion{Value: value, Tags: versions[len(versions)-1].Tags})
+}
+
 // Delete soft-deletes a secret.
 func (a *Azure) Delete(name string) {
 	a.Lock()

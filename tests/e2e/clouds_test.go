@@ -171,6 +171,9 @@ func TestAzureRaceLoserIsOverruled(t *testing.T) {
 	e.reconcile("db")
 	e.Equal([]string{data["a"], "the-loser", data["a"]}, c.Azure.Versions("key"))
 	e.Len(e.history("db", "a"), 1)
+
+	c.Azure.Edit("key", "edited-with-its-tags")
+	e.awaitData("db", keys{"a": "edited-with-its-tags"})
 }
 
 func TestEntriesMadeInAdvance(t *testing.T) {
@@ -190,4 +193,27 @@ func TestEntriesMadeInAdvance(t *testing.T) {
 	e.Equal([]string{"made-in-the-portal", data["a"]}, c.Azure.Versions(e.ns))
 	e.Equal([]string{data["a"]}, c.GCP.Versions(e.ns))
 	e.Equal(data["a"], c.AWS.Call(t, "GetSecretValue", map[string]any{"SecretId": e.ns})["SecretString"])
+}
+
+func TestAWSWithHalfThePermissionsOrAnotherAccount(t *testing.T) {
+	e, c := withClouds(t)
+	set := func(field *string, value string) { c.AWS.Lock(); defer c.AWS.Unlock(); *field = value }
+	e.apply(backendManifest("cloud", awsStatic))
+	e.publish("db", single(e.ns, 1))
+
+	set(&c.AWS.Deny, "UpdateSecretVersionStage")
+	e.declare("db", single(e.ns, 2))
+	for range 3 {
+		e.reconcile("db")
+		e.fails("db", v1alpha1.AccessDeniedReason, "cannot write")
+	}
+	e.Len(c.AWS.Call(t, "ListSecretVersionIds", map[string]any{"SecretId": e.ns, "IncludeDeprecated": true})["Versions"], 2)
+	set(&c.AWS.Deny, "")
+	e.ready("db")
+
+	e.whileDown(func() {
+		set(&c.AWS.Account, "210987654321")
+		c.AWS.Call(t, "CreateSecret", map[string]any{"Name": e.ns, "SecretString": "the-other-accounts"})
+	})
+	e.fails("db", v1alpha1.StoreConflictReason, "no common history")
 }

@@ -50,7 +50,7 @@ func TestAnOutageIsNeverTakenForAnEmptyStore(t *testing.T) {
 			v.interfere(func(http.ResponseWriter, *http.Request, func(http.ResponseWriter)) { panic(http.ErrAbortHandler) })
 		}, v1alpha1.BackendNotReadyReason, "the connection failed"},
 		"sealed":        {func(e *env, v *vault) { e.NoError(v.Sys().Seal()) }, v1alpha1.BackendNotReadyReason, "Vault is sealed"},
-		"403":           {func(_ *env, v *vault) { v.allow("deny") }, v1alpha1.AccessDeniedReason, "403"},
+		"403":           {func(_ *env, v *vault) { v.allow("create", "update") }, v1alpha1.AccessDeniedReason, "403"},
 		"a proxy's 404": {answer(404, serverText), v1alpha1.BackendNotReadyReason, "404"},
 		"an error":      {answer(500, `{"errors":["`+serverText+`"]}`), v1alpha1.BackendNotReadyReason, "500"},
 		"nonsense":      {answer(200, serverText), v1alpha1.BackendNotReadyReason, "no valid reply"},

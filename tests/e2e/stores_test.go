@@ -238,8 +238,10 @@ func TestMirrors(t *testing.T) {
 	v.holds("mirror", 2, keys{"value": data["a"]})
 
 	v.put("mirror", map[string]any{"value": "changed-by-hand"})
-	v.awaitReads("mirror", 3)
-	v.holds("mirror", 4, keys{"value": data["a"]})
+	e.fails("db", v1alpha1.StoreConflictReason, "the mirror")
+	v.holds("mirror", 3, keys{"value": "changed-by-hand"})
+	v.put("mirror", map[string]any{"value": data["a"]})
+	e.ready("db")
 
 	t.Log("A mirror that is down is reported, and holds up nothing that the first store has.")
 	v.interfere(func(w http.ResponseWriter, r *http.Request, forward func(http.ResponseWriter)) {
@@ -268,14 +270,42 @@ func TestBadStoreSpecs(t *testing.T) {
 	e := setup(t)
 	v := e.withVault()
 	for spec, message := range (keys{
-		`stores: [{value: typo, ` + v.at("k") + `}]`:                       `spec.stores[0].value: spec.values has no "typo"`,
-		`stores: [{` + v.at("k") + `}, {` + v.at("k") + `}]`:               "spec.stores[1]: an earlier store",
-		`stores: [{` + v.at("a/../b") + `}]`:                               "must be names joined by single slashes",
-		`interval: 0s, stores: [{` + v.at("k") + `}]`:                      "spec.interval must be at least 1s",
-		`secret: {template: {t: "{{.x}}"}}, stores: [{` + v.at("k") + `}]`: "unknown name",
+		`stores: [{value: typo, ` + v.at("k") + `}]`:                                                  `spec.stores[0].value: spec.values has no "typo"`,
+		`stores: [{` + v.at("k") + `}, {` + v.at("k") + `}]`:                                          "spec.stores[1]: an earlier store",
+		`stores: [{` + v.at("a/../b") + `}]`:                                                          "must be names joined by single slashes",
+		`values: {b: {fromStore: {` + v.at("k") + `}}, a: {uuid: {}}}, stores: [{` + v.at("k") + `}]`: "has yet to be given",
+		`interval: 0s, stores: [{` + v.at("k") + `}]`:                                                 "spec.interval must be at least 1s",
+		`secret: {template: {t: "{{.x}}"}}, stores: [{` + v.at("k") + `}]`:                            "unknown name",
 	}) {
-		e.declare("db", `{values: {a: {uuid: {}}}, `+spec+`}`)
+		if !strings.HasPrefix(spec, "values") {
+			spec = "values: {a: {uuid: {}}}, " + spec
+		}
+		e.declare("db", "{"+spec+"}")
 		e.awaitEvent("db", message)
 	}
 	e.Zero(v.count("PUT "))
+}
+
+func TestANewcomerToAnEmptiedStoreReplacesNothing(t *testing.T) {
+	e := setup(t)
+	v := e.withVault()
+	v.put("adopted", map[string]any{"password": "made-by-hand"})
+	for _, key := range []string{"generated", "adopted"} {
+		data := e.publish(key, strings.Replace(v.stored(key, 1), "1s", "1h", 1))
+		e.NoError(v.kv().DeleteMetadata(ctx, v.key(key)))
+		e.declare(key, strings.Replace(v.stored(key, 1), "interval: 1s", "suspend: true", 1))
+		e.publish("newcomer-"+key, v.stored(key, 1))
+
+		e.declare(key, v.stored(key, 1))
+		e.fails(key, v1alpha1.StoreConflictReason, "no common history")
+		e.Equal(data, e.data(key))
+	}
+}
+
+func TestAnEditByHandDoesNotUseUpARotation(t *testing.T) {
+	e := setup(t)
+	v := e.withVault()
+	e.publish("db", strings.Replace(v.stored("db", 1), "1s", "1h", 1))
+	v.put("db", map[string]any{"password": "temporary"})
+	e.Len(e.publish("db", v.stored("db", 2))["password"], 32)
 }

@@ -51,7 +51,7 @@ func (v *vault) enable(method, namespace string) (mount, settings string) {
 		v.write(config, map[string]any{"jwt_validation_pubkeys": []string{e.c.TokenSigner}})
 		v.write(role, map[string]any{"role_type": "jwt", "user_claim": "sub", "bound_subject": "system:serviceaccount:" + namespace + ":app", "bound_audiences": "vault", "token_policies": v.folder})
 	case "approle":
-		v.write(role, map[string]any{"role_id": "app", "token_policies": v.folder})
+		v.write(role, map[string]any{"role_id": "app", "token_policies": v.folder, "token_no_default_policy": true})
 		e.createSecret("approle", keys{"id": v.write(role+"/secret-id", nil).Data["secret_id"].(string)})
 		return mount, "auth: {appRole: {mount: " + mount + ", roleID: app, secretIDRef: {name: approle, key: id}}}"
 	}
@@ -74,6 +74,8 @@ func TestVaultLogins(t *testing.T) {
 			for i := range 10 {
 				e.ready(fmt.Sprint("db-", i))
 			}
+			e.declare("denied", `{values: {a: {fromStore: {backendRef: {name: vault}, key: not/ours}}}}`)
+			e.fails("denied", v1alpha1.AccessDeniedReason)
 			e.Equal(1, v.count("/login"))
 
 			e.NoError(v.Sys().RevokePrefix("auth/" + mount))

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -63,6 +64,9 @@ func (s *store) Read(ctx context.Context, q backend.Query) (backend.Entry, error
 		return backend.Entry{}, connect.ErrBadReply
 	}
 	entry := backend.Entry{Value: out.SecretBinary, Version: *out.VersionId, Time: *out.CreatedDate}
+	if name, err := arn.Parse(aws.ToString(out.ARN)); err == nil {
+		entry.Realm = name.AccountID
+	}
 	if out.SecretString != nil {
 		entry.Value = []byte(*out.SecretString)
 	}
@@ -109,6 +113,9 @@ func (s *store) replace(ctx context.Context, put *secretsmanager.PutSecretValueI
 	if _, err := connect.Expect(ctx, s, *put.SecretId, expected); err != nil {
 		return err
 	}
+	if err := s.clearPending(ctx, *put.SecretId, expected); err != nil {
+		return err
+	}
 	out, err := s.client.PutSecretValue(ctx, put)
 	if err != nil || slices.Contains(out.VersionStages, currentStage) { // A first version is made current at once.
 		return translate(err)
@@ -122,6 +129,23 @@ func (s *store) replace(ctx context.Context, put *secretsmanager.PutSecretValueI
 		return connect.ErrConflict
 	}
 	return translate(err)
+}
+
+// clearPending takes the stage off a version that never became current. That
+// needs the same permission as the move, so a credential that lacks it stops
+// here instead of adding a version at every try.
+func (s *store) clearPending(ctx context.Context, key, current string) error {
+	pending, err := s.Read(ctx, backend.Query{Key: key, Version: pendingStage})
+	if err == nil && pending.Version != current {
+		_, err = s.client.UpdateSecretVersionStage(ctx, &secretsmanager.UpdateSecretVersionStageInput{
+			SecretId: &key, VersionStage: new(pendingStage), RemoveFromVersionId: &pending.Version,
+		})
+		err = translate(err)
+	}
+	if kind := backend.KindOf(err); kind == backend.NotFound || kind == backend.Rejected {
+		return nil // There is none, or another writer has moved it.
+	}
+	return err
 }
 
 func code(err error) string {

@@ -29,6 +29,7 @@ type version struct {
 	id       string
 	created  time.Time
 	replaces string // "" if someone else wrote it.
+	write    string
 }
 
 type settlement struct{ latest, winner string }
@@ -72,12 +73,13 @@ func current(versions []version) (winner string) {
 	slices.SortFunc(versions, func(a, b version) int {
 		return cmp.Or(a.created.Compare(b.created), min(len(b.replaces), 1)-min(len(a.replaces), 1), cmp.Compare(a.id, b.id))
 	})
-	taken := map[string]bool{}
+	taken, seen := map[string]bool{}, map[string]bool{}
 	for _, v := range versions {
-		if v.replaces == "" || !taken[v.replaces] {
+		if v.replaces == "" || seen[v.write] || !taken[v.replaces] {
 			winner = v.id
 		}
 		taken[v.replaces], taken[noVersion] = true, true
+		seen[v.write] = v.write != ""
 	}
 	return winner
 }
@@ -95,7 +97,7 @@ func (s *store) versions(ctx context.Context, key string) (versions []version, _
 			if item == nil || item.ID == nil || item.Attributes == nil || item.Attributes.Created == nil {
 				return nil, connect.ErrBadReply
 			}
-			versions = append(versions, version{item.ID.Version(), *item.Attributes.Created, ptr.Deref(item.Tags[replacesTag], "")})
+			versions = append(versions, version{item.ID.Version(), *item.Attributes.Created, ptr.Deref(item.Tags[replacesTag], ""), ptr.Deref(item.Tags[writeTag], "")})
 		}
 		if !pager.More() {
 			return versions, nil

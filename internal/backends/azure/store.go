@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -27,7 +28,9 @@ const (
 	encodingTag = "holdfast-encoding"
 	// replacesTag names the version that the writer expected, or is noVersion.
 	replacesTag = "holdfast-replaces"
-	noVersion   = "none"
+	// writeTag is random. Finding it twice shows that someone copied the tags to a version of their own.
+	writeTag  = "holdfast-write"
+	noVersion = "none"
 )
 
 type store struct {
@@ -93,7 +96,7 @@ func (s *store) Write(ctx context.Context, key string, entry backend.Entry, expe
 		}
 	}
 	value := string(entry.Value)
-	tags := map[string]*string{ownerTag: &entry.Owner, labelTag: &entry.Label, replacesTag: new(cmp.Or(expected, noVersion))}
+	tags := map[string]*string{ownerTag: &entry.Owner, labelTag: &entry.Label, writeTag: new(rand.Text()), replacesTag: new(cmp.Or(expected, noVersion))}
 	if !utf8.ValidString(value) {
 		value, tags[encodingTag] = base64.StdEncoding.EncodeToString(entry.Value), new("base64")
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/holdfast-dev/holdfast/backend"
 )
 
 func TestAddress(t *testing.T) {
@@ -18,7 +20,7 @@ func TestAddress(t *testing.T) {
 	}
 	for typed, want := range map[string]string{
 		"vault.example.com": "starts with https://", "unix:///run/agent.sock": "starts with https://",
-		"https://user:hunter2@host": "no user", "http://host": "plain HTTP",
+		"https://user:hunter2@host": "no user", "http://host": "plain HTTP", "https://169.254.0.1": "link-local",
 	} {
 		_, err := Address(typed, false)
 		require.ErrorContains(t, err, want)
@@ -28,8 +30,8 @@ func TestAddress(t *testing.T) {
 
 // Only the decision is tested. Nothing is dialled.
 func TestLinkLocalAddressesAreRefused(t *testing.T) {
-	for address, refused := range map[string]bool{"169.254.0.1:80": true, "[::ffff:169.254.0.1]:80": true, "[fe80::1]:80": true, "127.0.0.1:80": false} {
-		require.Equal(t, refused, refuseLinkLocal("tcp", address, nil) != nil, address)
+	for address, refused := range map[string]bool{"169.254.0.1:80": true, "[::ffff:169.254.0.1]:80": true, "[fe80::1]:80": true, "[fd00:ec2::1]:80": true, "127.0.0.1:80": false} {
+		require.Equal(t, refused, refuseMetadata("tcp", address, nil) != nil, address)
 	}
 }
 
@@ -45,5 +47,7 @@ func TestLoginIsRenewedBeforeItEndsAndAFailureIsNotHammered(t *testing.T) {
 		require.Equal(t, []int{1, 1, 2}, []int{after(0), after(79 * time.Second), after(time.Second)})
 		failure = errors.New("refused")
 		require.Equal(t, []int{3, 3, 4}, []int{after(time.Hour), after(time.Second), after(time.Second)})
+		failure = &backend.Error{Kind: backend.Unauthenticated, RetryAfter: time.Minute}
+		require.Equal(t, []int{5, 6, 6, 7}, []int{after(time.Hour), after(time.Minute), after(3 * time.Minute), after(time.Minute)})
 	})
 }

@@ -27,8 +27,10 @@ type Definition struct {
 
 	// Secrets and ServiceAccounts are all that Open reads.
 	Secrets, ServiceAccounts []v1alpha1.ObjectRef
-	// Ambient is true if the store acts with the controller's own permissions.
-	Ambient bool
+	// ClusterOnly names the setting, if any, that uses the controller's own permissions.
+	ClusterOnly string
+	// SetAside is the namespace of this cluster, if any, that holds the entries.
+	SetAside string
 
 	// Open returns a client. It must not keep ctx.
 	Open func(ctx context.Context, env Env) (backend.Store, error)
@@ -48,8 +50,8 @@ func Matching(pattern, description string) func(string) error {
 // CheckRefs refuses references that a backend in the namespace, or with "" a
 // ClusterSecretBackend, may not make.
 func (d *Definition) CheckRefs(namespace string) error {
-	if d.Ambient && namespace != "" {
-		return errors.New("spec.kubernetes.kubeConfigSecretRef is required; only a ClusterSecretBackend may use a namespace of this cluster")
+	if d.ClusterOnly != "" && namespace != "" {
+		return fmt.Errorf("only a ClusterSecretBackend may have %s", d.ClusterOnly)
 	}
 	for _, ref := range slices.Concat(d.Secrets, d.ServiceAccounts) {
 		switch {

@@ -28,15 +28,22 @@ const (
 // NewTransport returns the transport for Env. It honours HTTPS_PROXY.
 func NewTransport() *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second, Control: refuseLinkLocal}).DialContext
+	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second, Control: refuseMetadata}).DialContext
 	transport.MaxIdleConnsPerHost, transport.MaxResponseHeaderBytes = 16, 1<<16
 	return transport
 }
 
-// refuseLinkLocal keeps a tenant's address away from where clouds hand out the node's identity.
-func refuseLinkLocal(_, address string, _ syscall.RawConn) error {
-	if target, err := netip.ParseAddrPort(address); err != nil || target.Addr().Unmap().IsLinkLocalUnicast() {
-		return backend.Errorf(backend.Rejected, "the address is link-local")
+// isMetadata reports whether clouds hand out a node's identity at an address:
+// a link-local one, AWS's range for IPv6, or Alibaba's.
+func isMetadata(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	addr = addr.Unmap()
+	return err == nil && (addr.IsLinkLocalUnicast() || netip.MustParsePrefix("fd00:ec2::/32").Contains(addr) || addr == netip.MustParseAddr("100.100.100.200"))
+}
+
+func refuseMetadata(_, address string, _ syscall.RawConn) error {
+	if host, _, _ := net.SplitHostPort(address); isMetadata(host) {
+		return backend.Errorf(backend.Rejected, "the address is link-local or a metadata service's")
 	}
 	return nil
 }
@@ -100,6 +107,8 @@ func Address(address string, insecure bool) (string, error) {
 		return "", errors.New("must be a URL that starts with https://")
 	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
 		return "", errors.New("must have no user, query or fragment")
+	case isMetadata(u.Hostname()):
+		return "", errors.New("is link-local or a metadata service's")
 	case u.Scheme == "http" && !insecure:
 		return "", errors.New("is plain HTTP; use https://, or set insecure to true")
 	}

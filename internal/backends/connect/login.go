@@ -5,20 +5,27 @@ import (
 	"errors"
 	"math"
 	"time"
+
+	"github.com/holdfast-dev/holdfast/backend"
 )
 
-// failureMemory is how long a failed login is not tried again, so that a
-// thousand objects do not lock an account.
-const failureMemory = 2 * time.Second
+const (
+	// failureMemory is how long a failed login is not tried again, however many objects ask.
+	failureMemory = 2 * time.Second
+
+	// longestRefusal outlasts the 15 minutes after which Vault forgets failed logins.
+	longestRefusal = 16 * time.Minute
+)
 
 // Login remembers a session and shares it between concurrent callers.
 type Login[T any] struct {
 	login func(context.Context) (session T, lifetime time.Duration, err error)
 
-	turn    chan struct{} // A mutex that a context can give up on.
-	session T
-	err     error
-	until   time.Time
+	turn     chan struct{} // A mutex that a context can give up on.
+	session  T
+	err      error
+	until    time.Time
+	refusals int
 }
 
 // NewLogin returns a Login that calls login again after four fifths of the
@@ -50,10 +57,17 @@ func (l *Login[T]) Renew(ctx context.Context, spent func(T) bool) (none T, _ err
 		return none, ctx.Err()
 	case err != nil:
 		lifetime = failureMemory
+		if refusal := Safe(err); refusal.Kind == backend.Unauthenticated && refusal.RetryAfter > 0 {
+			lifetime = min(refusal.RetryAfter<<(2*min(l.refusals, 3)), longestRefusal)
+			l.refusals++
+		}
 	case lifetime == 0:
 		lifetime = math.MaxInt64
 	default:
 		lifetime -= lifetime / 5
+	}
+	if err == nil {
+		l.refusals = 0
 	}
 	l.session, l.err, l.until = session, err, time.Now().Add(lifetime)
 	return session, err

@@ -20,13 +20,14 @@ import (
 // Define describes the store.
 func Define(spec v1alpha1.KubernetesStore) (*connect.Definition, error) {
 	ref := spec.KubeConfigSecretRef
-	d := &connect.Definition{Location: "kubernetes " + spec.Namespace, Fields: true, Separator: "/", CheckKey: checkKey, Ambient: ref == nil}
-	if ref != nil {
-		d.Location += " " + ref.Name
+	d := &connect.Definition{Location: "kubernetes " + spec.Namespace, Fields: true, Separator: "/", CheckKey: checkKey}
+	if ref == nil {
+		d.ClusterOnly, d.SetAside = "spec.kubernetes without kubeConfigSecretRef", spec.Namespace
+	} else {
 		d.Secrets = []v1alpha1.ObjectRef{ref.ObjectRef}
 	}
 	d.Open = func(ctx context.Context, env connect.Env) (backend.Store, error) {
-		config := env.Config
+		config, server := env.Config, ""
 		if ref != nil {
 			kubeconfig, err := env.Secret(ctx, *ref)
 			if err != nil {
@@ -35,6 +36,7 @@ func Define(spec v1alpha1.KubernetesStore) (*connect.Definition, error) {
 			if config, err = remoteConfig(kubeconfig); err != nil {
 				return nil, err
 			}
+			server = config.Host
 			config.Dial, config.QPS, config.WarningHandlerWithContext = env.Transport.DialContext, -1, rest.NoWarnings{}
 		}
 		transport, err := rest.TransportFor(config)
@@ -45,7 +47,7 @@ func Define(spec v1alpha1.KubernetesStore) (*connect.Definition, error) {
 		if err != nil {
 			return nil, err
 		}
-		return store{client.Secrets(spec.Namespace)}, nil
+		return store{client.Secrets(spec.Namespace), server}, nil
 	}
 	return d, nil
 }
@@ -77,8 +79,8 @@ func remoteConfig(kubeconfig string) (*rest.Config, error) {
 		}
 	}
 	for _, cluster := range file.Clusters {
-		if cluster.CertificateAuthority != "" || cluster.InsecureSkipTLSVerify || !strings.HasPrefix(cluster.Server, "https://") {
-			return refuse("needs an https:// server that is verified, with any CA in certificate-authority-data")
+		if _, err := connect.Address(cluster.Server, false); err != nil || cluster.CertificateAuthority+cluster.ProxyURL != "" || cluster.InsecureSkipTLSVerify {
+			return refuse("needs an https:// server that is verified, with no proxy-url and any CA in certificate-authority-data")
 		}
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()

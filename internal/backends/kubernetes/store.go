@@ -15,7 +15,10 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/backends/connect"
 )
 
-type store struct{ secrets corev1client.SecretInterface }
+type store struct {
+	secrets corev1client.SecretInterface
+	server  string // Of another cluster.
+}
 
 func (s store) Check(ctx context.Context) error { return connect.Probe(ctx, s) }
 
@@ -38,7 +41,7 @@ func (s store) Read(ctx context.Context, q backend.Query) (backend.Entry, error)
 	if q.Version != "" && q.Version != secret.ResourceVersion {
 		return backend.Entry{}, connect.ErrNotFound
 	}
-	return entryOf(secret)
+	return s.entryOf(secret)
 }
 
 func (s store) Write(ctx context.Context, key string, entry backend.Entry, expected string) (_ backend.Entry, err error) {
@@ -69,16 +72,16 @@ func (s store) Write(ctx context.Context, key string, entry backend.Entry, expec
 	} else if err != nil {
 		return backend.Entry{}, translate(err)
 	}
-	return entryOf(secret)
+	return s.entryOf(secret)
 }
 
-func entryOf(secret *corev1.Secret) (backend.Entry, error) {
+func (s store) entryOf(secret *corev1.Secret) (backend.Entry, error) {
 	fields := make(map[string]json.RawMessage, len(secret.Data))
 	for name, data := range secret.Data {
 		fields[name] = backend.EncodeField(data)
 	}
 	value, err := json.Marshal(fields)
-	entry := backend.Entry{Value: value, Version: secret.ResourceVersion, Time: secret.CreationTimestamp.Time}
+	entry := backend.Entry{Value: value, Version: secret.ResourceVersion, Time: secret.CreationTimestamp.Time, Realm: s.server}
 	for _, write := range secret.ManagedFields {
 		if write.Time != nil && write.Time.After(entry.Time) {
 			entry.Time = write.Time.Time

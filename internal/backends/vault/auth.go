@@ -20,6 +20,8 @@ const audience = "vault"
 type method struct {
 	// mount is the auth method's path, or "" if proof is itself the token.
 	mount string
+	// pause follows a refusal, for a method that locks its users out after a few.
+	pause time.Duration
 	proof func(context.Context, connect.Env) (string, error)
 	body  func(proof string) map[string]string
 }
@@ -50,6 +52,7 @@ func methodOf(auth v1alpha1.VaultAuth, d *connect.Definition) (method, error) {
 	case auth.AppRole != nil:
 		return method{
 			mount: cmp.Or(strings.Trim(auth.AppRole.Mount, "/"), "approle"),
+			pause: 30 * time.Second,
 			proof: fromSecret(auth.AppRole.SecretIDRef),
 			body: func(id string) map[string]string {
 				return map[string]string{"role_id": auth.AppRole.RoleID, "secret_id": id}
@@ -69,7 +72,9 @@ func (s *store) login(ctx context.Context, env connect.Env, how method) (string,
 	case err != nil:
 		return "", 0, err
 	case answer.code >= 400 && answer.code < 500:
-		return "", 0, backend.Errorf(backend.Unauthenticated, "Vault refused the login at auth/%s (%d); check the role and the credential", how.mount, answer.code)
+		refusal := backend.Errorf(backend.Unauthenticated, "Vault refused the login at auth/%s (%d); check the role and the credential", how.mount, answer.code)
+		refusal.RetryAfter = how.pause
+		return "", 0, refusal
 	case answer.code != http.StatusOK || answer.Auth.Token == "":
 		return "", 0, answer.failure()
 	}
@@ -87,7 +92,7 @@ func (s *store) call(ctx context.Context, path string, query map[string][]string
 	if err != nil || answer.code != http.StatusForbidden {
 		return answer, err
 	}
-	if self, err := s.send(ctx, token, "auth/token/lookup-self", nil, nil); err != nil || self.code != http.StatusForbidden {
+	if self, err := s.send(ctx, token, mountInfo+s.mount, nil, nil); err != nil || self.code != http.StatusForbidden {
 		return answer, nil //nolint:nilerr // The 403 is the better answer.
 	}
 	fresh, err := s.token.Renew(ctx, func(current string) bool { return current == token })

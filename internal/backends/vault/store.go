@@ -90,9 +90,11 @@ func (s *store) send(ctx context.Context, token, path string, query map[string][
 	return answer, nil
 }
 
-// Check uses a path that is open to every token that has any permission on the mount.
+// mountInfo is open to every live token that has any permission on the mount.
+const mountInfo = "sys/internal/ui/mounts/"
+
 func (s *store) Check(ctx context.Context) error {
-	switch answer, err := s.call(ctx, "sys/internal/ui/mounts/"+s.mount, nil, nil); {
+	switch answer, err := s.call(ctx, mountInfo+s.mount, nil, nil); {
 	case err != nil:
 		return err
 	case answer.code == http.StatusForbidden:
