@@ -1,7 +1,7 @@
 # Prints the path of each named program, and installs it first if need be.
 TOOL := go run ./tests/tools/install
 CLUSTER_TOOLS := etcd kube-apiserver kube-controller-manager git source-controller kustomize-controller
-GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml backend/plugin/v1
 
 .PHONY: help
 help: ## List the targets.
@@ -27,7 +27,7 @@ build: ## Build bin/holdfast-controller.
 
 .PHONY: test
 test: ## Run all tests.
-	@$(TOOL) $(CLUSTER_TOOLS) flux sops age-keygen vault moto_server >/dev/null
+	@$(TOOL) $(CLUSTER_TOOLS) flux sops age-keygen vault moto_server postgres initdb >/dev/null
 	go test -count=1 -timeout 20m -parallel 6 ./...
 
 .PHONY: test-unit
@@ -40,7 +40,9 @@ lint: ## Run golangci-lint and go vet.
 	go vet ./...
 
 .PHONY: generate
-generate: ## Regenerate deep copies, the CRDs and the controller's role.
+generate: ## Regenerate the plugin protocol's code, deep copies, the CRDs and the controller's role.
+	buf=$$($(TOOL) buf) && plugins=$$($(TOOL) protoc-gen-go protoc-gen-connect-go) && cd backend/plugin && \
+		PATH="$$(for p in $$plugins; do printf '%s:' "$${p%/*}"; done)$$PATH" "$$buf" generate
 	gen=$$($(TOOL) controller-gen) && "$$gen" object crd rbac:roleName=holdfast-controller \
 		paths='{./api/...,./controllers/...,./internal/...}' output:crd:dir=config/crd/bases
 

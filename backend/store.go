@@ -11,8 +11,7 @@ import (
 // obeys its context's deadline, and fails with an *Error. It never deletes.
 // Package conformance tests an implementation.
 type Store interface {
-	// Check reports whether the store can be reached and accepts the credential.
-	Check(ctx context.Context) error
+	Client
 
 	// Read returns an entry. NotFound is a promise that Write may create it, so
 	// it never stands for a refusal, an outage or a deleted entry.

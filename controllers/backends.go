@@ -29,7 +29,7 @@ const byCredential = "credential"
 // backendObject is a SecretBackend or a ClusterSecretBackend.
 type backendObject interface {
 	conditions.Setter
-	Backend() (*v1alpha1.SecretBackendSpec, *v1alpha1.SecretBackendStatus)
+	Backend() (*v1alpha1.SecretBackendSpec, *v1alpha1.BasicStatus)
 }
 
 // Backends turns backend objects into connections. The reconcilers share one.
@@ -48,6 +48,7 @@ type Backends struct {
 type connection struct {
 	pool.Backend
 	*connect.Definition
+	rules *v1alpha1.Tenancy // A ClusterSecretBackend's.
 }
 
 // kinds returns an empty object of each kind that is in use.
@@ -63,7 +64,7 @@ func (b *Backends) IndexFields(ctx context.Context, indexer client.FieldIndexer)
 	for _, kind := range b.kinds() {
 		if err := indexer.IndexField(ctx, kind, byCredential, func(o client.Object) (ids []string) {
 			spec, _ := o.(backendObject).Backend()
-			if definition, err := backends.Store(spec); err == nil {
+			if definition, err := backends.Define(spec); err == nil {
 				for _, credential := range credentials(o.GetNamespace(), definition) {
 					ids = append(ids, credentialID(credential))
 				}
@@ -125,7 +126,7 @@ func (b *Backends) using(ctx context.Context, credential client.Object) (found [
 // connect returns the connection to a backend, or why there can be none. It makes no request.
 func (b *Backends) connect(ctx context.Context, obj backendObject) (connection, *plan.Problem) {
 	spec, _ := obj.Backend()
-	definition, err := backends.Store(spec)
+	definition, err := backends.Define(spec)
 	if err == nil {
 		err = definition.CheckRefs(obj.GetNamespace())
 	}
@@ -148,8 +149,8 @@ func (b *Backends) connect(ctx context.Context, obj backendObject) (connection, 
 	}
 	env := b.Env
 	env.Namespace = obj.GetNamespace()
-	open := func(ctx context.Context) (backend.Store, error) { return definition.Open(ctx, env) }
-	return connection{pool.Backend{ID: strings.Join(id, " "), Open: open}, definition}, nil
+	open := func(ctx context.Context) (backend.Client, error) { return definition.Open(ctx, env) }
+	return connection{Backend: pool.Backend{ID: strings.Join(id, " "), Open: open}, Definition: definition}, nil
 }
 
 func unreadable(name string, err error) *plan.Problem {

@@ -3,7 +3,6 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -26,16 +25,8 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 
-const (
-	// raceRetry is the pause after giving way to another writer.
-	raceRetry = 250 * time.Millisecond
-
-	// problemRetry backs up the watches, which do not see another shard's objects.
-	problemRetry = time.Minute
-)
-
-// errStale means that the facts of a pass were, or may have been, out of date.
-var errStale = errors.New("the cluster changed since it was read")
+// problemRetry backs up the watches, which do not see another shard's objects.
+const problemRetry = time.Minute
 
 // GeneratedSecretReconciler keeps the values of GeneratedSecrets.
 type GeneratedSecretReconciler struct {
@@ -46,24 +37,19 @@ type GeneratedSecretReconciler struct {
 	Events    events.Recorder
 	Inventory *inventory.Index
 	Backends  *Backends
+	Issuers   *Issuers
+	// DefaultGrace is the grace period of a value that sets none.
+	DefaultGrace time.Duration
 
 	queue    workqueue.TypedRateLimitingInterface[ctrl.Request]
 	arrivals arrivals
+	attempts attempts
 	repairs  repairLimiter
 }
 
-// Reconcile tries a pass on the cache, which costs no request when all is well,
-// and another on live data if the cache cannot be trusted with the outcome.
+// Reconcile implements reconcile.Reconciler.
 func (r *GeneratedSecretReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	result, err := r.pass(ctx, view{Reader: r.Client, cached: true}, req)
-	if errors.Is(err, errStale) {
-		ctrl.LoggerFrom(ctx).V(1).Info("reading live state", "because", err.Error())
-		result, err = r.pass(ctx, view{Reader: r.APIReader}, req)
-	}
-	if errors.Is(err, errStale) {
-		return ctrl.Result{RequeueAfter: raceRetry}, nil
-	}
-	return result, err
+	return cachedThenLive(ctx, r.Client, r.APIReader, func(v view) (ctrl.Result, error) { return r.pass(ctx, v, req) })
 }
 
 func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.Request) (ctrl.Result, error) {
@@ -83,8 +69,8 @@ func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.R
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	stores := r.consult(ctx, &facts)
-	decision, err := decide(facts)
+	backends := r.consult(ctx, &facts)
+	decision, err := r.decide(ctx, facts, backends)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -92,11 +78,12 @@ func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.R
 		return ctrl.Result{}, errStale
 	}
 
-	stores.write(decision.Store)
+	backends.write(decision.Store)
+	r.issue(ctx, obj, backends, decision.Issue)
 	if err := r.act(ctx, facts, &decision); err != nil {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: nextLook(decision, stores.askIn)}, nil
+	return ctrl.Result{RequeueAfter: nextLook(decision, backends.askIn)}, nil
 }
 
 // act makes a decision's writes in the cluster, and reports the outcome.
@@ -113,32 +100,51 @@ func (r *GeneratedSecretReconciler) act(ctx context.Context, facts plan.Facts, d
 	return err
 }
 
+func (r *GeneratedSecretReconciler) write(ctx context.Context, facts plan.Facts, d *plan.Decision) (err error) {
+	w := writer{r.Client}
+	if d.Record != nil {
+		err = w.store(ctx, facts.Object.Namespace, facts.Target.Record, d.Record)
+	}
+	if err == nil && d.Secret != nil {
+		d.Published.SecretUID, err = w.publish(ctx, facts.Target.Secret, d.Secret)
+	}
+	if err == nil && d.Restart != nil {
+		err = r.restart(ctx, facts.Object, d.Restart)
+	}
+	return err
+}
+
 // nextLook returns when to reconcile though no watch fires, or zero for never.
-func nextLook(d plan.Decision, storesDue time.Duration) time.Duration {
+func nextLook(d plan.Decision, backendsDue time.Duration) time.Duration {
+	next := soonest(backendsDue, until(d.WakeAt))
 	switch {
 	case d.Wait == plan.ForFlux:
 		return raceRetry
 	case d.Problem != nil && !d.Problem.Stalls():
-		return min(problemRetry, cmp.Or(storesDue, problemRetry))
+		return soonest(next, problemRetry)
 	}
-	return storesDue
+	return next
 }
 
-// decide runs the planner, and the generators that it asks for.
-func decide(facts plan.Facts) (plan.Decision, error) {
-	decision := plan.Decide(facts)
-	if len(decision.Generate) == 0 {
-		return decision, nil
-	}
-	facts.Fresh = make(map[string][]byte, len(decision.Generate))
-	for name, generator := range decision.Generate {
-		value, err := generator.Generate(rand.Reader)
-		if err != nil {
-			return plan.Decision{}, fmt.Errorf("generating %q: %w", name, err)
+// decide runs the planner until it has nothing more to ask.
+func (r *GeneratedSecretReconciler) decide(ctx context.Context, facts plan.Facts, backends *consultation) (d plan.Decision, err error) {
+	facts.Fresh, facts.Answers, facts.Workloads = map[string][]byte{}, map[plan.Question]plan.Reading{}, map[v1alpha1.Workload]plan.WorkloadState{}
+	for d = plan.Decide(facts); !d.Ask.Empty(); d = plan.Decide(facts) {
+		for name, generator := range d.Ask.Generate {
+			if facts.Fresh[name], err = generator.Generate(rand.Reader); err != nil {
+				return d, fmt.Errorf("generating %q: %w", name, err)
+			}
 		}
-		facts.Fresh[name] = value
+		for question, about := range d.Ask.Backends {
+			facts.Answers[question] = backends.answer(ctx, &facts, question, about)
+		}
+		for _, workload := range d.Ask.Workloads {
+			if facts.Workloads[workload], err = r.inspect(ctx, facts.Object, workload); err != nil {
+				return d, fmt.Errorf("reading %s: %w", workload, err)
+			}
+		}
 	}
-	return plan.Decide(facts), nil
+	return d, nil
 }
 
 // safeFromCache reports whether acting on a decision is harmless even if the
@@ -146,7 +152,7 @@ func decide(facts plan.Facts) (plan.Decision, error) {
 // of, and for a first creation, whose writes fail if anything already exists.
 func safeFromCache(facts plan.Facts, d plan.Decision) bool {
 	switch {
-	case d.Store != nil:
+	case d.Store != nil, d.Record != nil && len(d.Record.Ledger) > 0:
 		return false
 	case d.Problem != nil:
 		return !d.Writes() && reported(facts.Object, d.Problem)

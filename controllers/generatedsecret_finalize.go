@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -66,7 +67,7 @@ func (r *GeneratedSecretReconciler) removeAll(ctx context.Context, v view, obj *
 	}
 	for _, place := range append(places, target) {
 		appliers, _ := r.secretAppliers(obj.Namespace, place.Name)
-		if err := r.remove(ctx, place, plan.Remove(obj, place, others.Items, appliers)); err != nil {
+		if err := (writer{r.Client}).remove(ctx, obj.Namespace, place, plan.Remove(obj, place, others.Items, appliers, time.Now(), r.DefaultGrace)); err != nil {
 			return err
 		}
 	}
@@ -74,17 +75,18 @@ func (r *GeneratedSecretReconciler) removeAll(ctx context.Context, v view, obj *
 }
 
 // remove deletes the record last, so that a successor that arrives midway still finds the values.
-func (r *GeneratedSecretReconciler) remove(ctx context.Context, place plan.Place, removal plan.Removal) (err error) {
+func (r writer) remove(ctx context.Context, namespace string, place plan.Place, removal plan.Removal) (err error) {
 	switch {
 	case removal.Secret:
 		err = r.delete(ctx, place.Secret)
 	case removal.Stamp:
 		unstamped := place.Secret.DeepCopy()
 		delete(unstamped.Annotations, v1alpha1.StampAnnotation)
+		remove(unstamped.Data, removal.Keys)
 		err = r.patch(ctx, place.Secret, unstamped)
 	}
-	if err != nil || !removal.Record {
+	if err != nil || removal.Remains == nil {
 		return err
 	}
-	return r.delete(ctx, place.Record)
+	return r.storeOrDelete(ctx, namespace, place.Record, removal.Remains)
 }

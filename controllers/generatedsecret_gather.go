@@ -25,10 +25,11 @@ type view struct {
 
 func (r *GeneratedSecretReconciler) gather(ctx context.Context, v view, obj *v1alpha1.GeneratedSecret) (plan.Facts, error) {
 	facts := plan.Facts{
-		Object:     obj,
-		Source:     r.Inventory.Source(obj),
-		Now:        time.Now(),
-		NewLineage: string(uuid.NewUUID()),
+		Object:       obj,
+		Source:       r.Inventory.Source(obj),
+		Now:          time.Now(),
+		DefaultGrace: r.DefaultGrace,
+		NewLineage:   string(uuid.NewUUID()),
 	}
 	facts.SecretAppliers, facts.SecretApplyBegan = r.secretAppliers(obj.Namespace, obj.SecretName())
 	var err error
@@ -40,7 +41,10 @@ func (r *GeneratedSecretReconciler) gather(ctx context.Context, v view, obj *v1a
 	if plan.RenameDone(obj, facts.Target) {
 		renamedFrom = ""
 	}
-	facts.Former, err = r.formerPlaces(ctx, v, obj, renamedFrom)
+	if facts.Former, err = r.formerPlaces(ctx, v, obj, renamedFrom); err != nil {
+		return facts, err
+	}
+	err = r.gatherIssuing(ctx, &facts)
 	return facts, err
 }
 

@@ -45,6 +45,9 @@ func (r *GeneratedSecretReconciler) report(ctx context.Context, facts plan.Facts
 	if d.Problem != nil && !reported(before, d.Problem) && d.Problem.Reason != meta.SuspendedReason {
 		r.event(ctx, facts, corev1.EventTypeWarning, d.Problem.Reason, clip(d.Problem.Message))
 	}
+	if d.Rollout != nil && d.Rollout.Reason == v1alpha1.RolloutStuckReason && d.Rollout.Message != conditions.GetMessage(before, v1alpha1.RollingOutCondition) {
+		r.event(ctx, facts, corev1.EventTypeWarning, d.Rollout.Reason, d.Rollout.Message)
+	}
 	if overlap := conditions.GetMessage(obj, v1alpha1.OverlapCondition); overlap != "" && overlap != conditions.GetMessage(before, v1alpha1.OverlapCondition) {
 		r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.MultipleAppliersReason, overlap)
 	}
@@ -61,6 +64,11 @@ func withStatus(before *v1alpha1.GeneratedSecret, d plan.Decision, appliers []in
 
 	if len(d.Values) > 0 {
 		obj.Status.Published, obj.Status.Values = d.Published, d.Values
+		if d.Rollout != nil {
+			conditions.MarkTrue(obj, v1alpha1.RollingOutCondition, d.Rollout.Reason, "%s", d.Rollout.Message)
+		} else {
+			conditions.Delete(obj, v1alpha1.RollingOutCondition)
+		}
 	}
 	markReady(obj, d.Problem, readyMessage(d))
 

@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -13,13 +12,12 @@ import (
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/plan"
 	"github.com/holdfast-dev/holdfast/internal/pool"
-	"github.com/holdfast-dev/holdfast/internal/tenancy"
 )
 
 // unreadyInterval is the longest that an object that is not Ready goes without reading its stores.
 const unreadyInterval = 30 * time.Second
 
-// consultation is one pass's dealings with stores. None of it blocks.
+// consultation is one pass's dealings with backends. None of it blocks.
 type consultation struct {
 	backends  *Backends
 	namespace string
@@ -64,56 +62,17 @@ func (r *GeneratedSecretReconciler) consult(ctx context.Context, facts *plan.Fac
 
 func (c *consultation) read(ctx context.Context, ref v1alpha1.BackendRef, query backend.Query) (plan.Reading, connection) {
 	// Only an entry that may be written is read with its bookkeeping.
-	conn, problem := c.authorize(ctx, ref, query.Key, query.Bookkeeping)
+	conn, problem := c.backends.forKey(ctx, c.namespace, ref, query.Key, query.Bookkeeping)
 	if problem != nil {
 		return plan.Reading{Problem: problem}, conn
 	}
-	answer := c.backends.Pool.Ask(conn.Backend, query, c.asker)
-	if c.askIn == 0 || answer.AskIn < c.askIn {
-		c.askIn = answer.AskIn
-	}
-	return plan.Reading{
-		Pending: answer.Pending, Entry: answer.Entry, Err: answer.Err, Generated: answer.Memo, Location: conn.Location, Fields: conn.Fields,
-	}, conn
+	return c.ask(conn, c.asker, pool.Read(query)), conn
 }
 
-// authorize is the one gate between an object and a store.
-func (c *consultation) authorize(ctx context.Context, ref v1alpha1.BackendRef, key string, write bool) (connection, *plan.Problem) {
-	refuse := func(reason, format string, args ...any) (connection, *plan.Problem) {
-		return connection{}, &plan.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
-	}
-	var obj backendObject = &v1alpha1.SecretBackend{}
-	name := client.ObjectKey{Namespace: c.namespace, Name: ref.Name}
-	var rules *v1alpha1.Tenancy
-	if ref.Kind == v1alpha1.ClusterSecretBackendKind {
-		if !c.backends.ClusterScoped {
-			return refuse(v1alpha1.BackendNotReadyReason, "a controller that watches one namespace cannot use %s; use a SecretBackend", ref)
-		}
-		shared := &v1alpha1.ClusterSecretBackend{}
-		obj, name.Namespace, rules = shared, "", &shared.Spec.Tenancy
-	}
-	if err := c.backends.Cache.Get(ctx, name, obj); err != nil {
-		return connection{}, unreadable(ref.String(), err)
-	}
-	if rules != nil {
-		if err := tenancy.Admit(*rules, c.namespace); err != nil {
-			return refuse(v1alpha1.AccessDeniedReason, "%s: %s; ask its owner", ref, err)
-		}
-	}
-
-	conn, problem := c.backends.connect(ctx, obj)
-	if problem != nil {
-		return refuse(v1alpha1.BackendNotReadyReason, "%s: %s", ref, problem.Message)
-	}
-	if err := conn.CheckKey(key); err != nil {
-		return refuse(v1alpha1.InvalidSpecReason, "key %q of %s %s", key, ref, err)
-	}
-	if rules != nil {
-		if err := tenancy.Allow(*rules, conn.Separator, c.namespace, key, write); err != nil {
-			return refuse(v1alpha1.AccessDeniedReason, "key %q of %s: %s", key, ref, err)
-		}
-	}
-	return conn, nil
+func (c *consultation) ask(conn connection, asker pool.Asker, q pool.Question) plan.Reading {
+	answer := c.backends.Pool.Ask(conn.Backend, q, asker)
+	c.askIn = soonest(c.askIn, answer.AskIn)
+	return plan.Reading{Pending: answer.Pending, Entry: answer.Entry, Err: answer.Err, Generated: answer.Memo, Location: conn.Location, Fields: conn.Fields}
 }
 
 func (c *consultation) write(w *plan.StoreWrite) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/fluxcd/pkg/runtime/predicates"
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/plan"
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
@@ -46,7 +46,7 @@ func (r *GeneratedSecretReconciler) SetupWithManager(ctx context.Context, mgr ct
 		return err
 	}
 	w := waker{mgr.GetCache(), r.Backends}
-	options.ReconciliationTimeout = 2 * time.Minute
+	options.ReconciliationTimeout = reconcileTimeout
 
 	b := ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.GeneratedSecret{}, builder.WithPredicates(predicate.Or[client.Object](
@@ -54,6 +54,9 @@ func (r *GeneratedSecretReconciler) SetupWithManager(ctx context.Context, mgr ct
 		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(w.rivals), builder.WithPredicates(predicate.Or[client.Object](
 			predicate.GenerationChangedPredicate{}, bookkeepingChanged))).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.readers)).
+		Watches(&v1alpha1.IssuedCredential{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []ctrl.Request {
+			return w.reading(ctx, o.GetNamespace(), o.(*v1alpha1.IssuedCredential).Spec.SecretName)
+		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(serviceAccountMetadata(), handler.EnqueueRequestsFromMapFunc(w.loggingInWith)).
 		WatchesRawSource(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			r.queue = queue
@@ -69,11 +72,12 @@ func (r *GeneratedSecretReconciler) SetupWithManager(ctx context.Context, mgr ct
 	return b.WithOptions(options).Complete(r)
 }
 
-// bookkeepingChanged passes a lost status or finalizer, and an object that was
-// replaced while the watch was down. Labels and annotations wake nothing.
+// bookkeepingChanged passes a lost status or finalizer, a claim, and an object that
+// was replaced while the watch was down. Other metadata wakes nothing.
 var bookkeepingChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	old, now := e.ObjectOld.(*v1alpha1.GeneratedSecret), e.ObjectNew.(*v1alpha1.GeneratedSecret)
-	return old.UID != now.UID || !slices.Equal(old.Finalizers, now.Finalizers) || !equality.Semantic.DeepEqual(old.Status, now.Status)
+	return old.Annotations[v1alpha1.ClaimAnnotation] != now.Annotations[v1alpha1.ClaimAnnotation] ||
+		old.UID != now.UID || !slices.Equal(old.Finalizers, now.Finalizers) || !equality.Semantic.DeepEqual(old.Status, now.Status)
 }}
 
 func indexHolder(secret client.Object) []string {
@@ -93,14 +97,9 @@ func indexSecrets(o client.Object) []string {
 }
 
 func indexBackends(o client.Object) []string {
-	obj, refs := o.(*v1alpha1.GeneratedSecret), sets.New[string]()
-	for _, store := range obj.Spec.Stores {
-		refs.Insert(store.BackendRef.String())
-	}
-	for _, value := range obj.Spec.Values {
-		if value.FromStore != nil {
-			refs.Insert(value.FromStore.BackendRef.String())
-		}
+	refs := sets.New[string]()
+	for _, ref := range plan.BackendsOf(o.(*v1alpha1.GeneratedSecret)) {
+		refs.Insert(ref.String())
 	}
 	return refs.UnsortedList()
 }

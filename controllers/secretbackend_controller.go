@@ -84,7 +84,7 @@ func (r *SecretBackendReconciler) report(ctx context.Context, before backendObje
 	if token, ok := meta.ReconcileAnnotationValue(obj.GetAnnotations()); ok {
 		status.LastHandledReconcileAt = token
 	}
-	markReady(obj, problem, "the store can be reached and accepts the credential")
+	markReady(obj, problem, "the backend can be reached and accepts the credential")
 	if _, old := before.Backend(); equality.Semantic.DeepEqual(status, old) {
 		return ctrl.Result{RequeueAfter: again}, nil
 	}

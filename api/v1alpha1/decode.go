@@ -48,12 +48,12 @@ func (in *GeneratedSecretStatus) UnmarshalJSON(data []byte) error {
 }
 
 // UnmarshalJSON decodes the status, or leaves it empty for the controller to rewrite.
-func (in *SecretBackendStatus) UnmarshalJSON(data []byte) error {
-	type plain SecretBackendStatus
+func (in *BasicStatus) UnmarshalJSON(data []byte) error {
+	type plain BasicStatus
 	var status plain
 	if kjson.Unmarshal(data, &status) != nil {
 		status = plain{}
 	}
-	*in = SecretBackendStatus(status)
+	*in = BasicStatus(status)
 	return nil
 }

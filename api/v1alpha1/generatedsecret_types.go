@@ -65,7 +65,15 @@ type GeneratedSecretSpec struct {
 	// +optional
 	Stores []Store `json:"stores,omitempty"`
 
-	// Interval is how often stores and fromStore values are read, at least 1s.
+	// Rollout lists workloads of this namespace to restart when the Secret's data
+	// changes, but not when it is first written. Grace periods start once they are up.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +nullable
+	// +optional
+	Rollout []Workload `json:"rollout,omitempty"`
+
+	// Interval is how often stores are read and issued credentials verified, at least 1s.
 	// Other values need no polling. Default: 10m.
 	// +nullable
 	// +optional
@@ -73,7 +81,8 @@ type GeneratedSecretSpec struct {
 
 	// DeletionPolicy says what happens when this object is deleted. Retain, the
 	// default, keeps the Secret and its record for the object's return. Delete
-	// removes the record, and the Secret unless it was adopted or is shared.
+	// removes the record, and the Secret unless it was adopted or is shared,
+	// and revokes issued credentials after their grace period.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
@@ -145,6 +154,23 @@ type SecretSpec struct {
 	// +optional
 	Template map[string]string `json:"template,omitempty"`
 }
+
+// Workload names something that runs pods.
+type Workload struct {
+	// Kind is Deployment, StatefulSet or DaemonSet.
+	// +kubebuilder:validation:Enum=Deployment;StatefulSet;DaemonSet
+	// +required
+	Kind string `json:"kind"`
+
+	// Name of the workload.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	// +required
+	Name string `json:"name"`
+}
+
+// String returns Kind/name.
+func (in Workload) String() string { return in.Kind + "/" + in.Name }
 
 // DeletionPolicy says what happens when a GeneratedSecret is deleted.
 //

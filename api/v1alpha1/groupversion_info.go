@@ -16,7 +16,8 @@ var GroupVersion = schema.GroupVersion{Group: "holdfast.dev", Version: "v1alpha1
 // AddToScheme registers the kinds of this API.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &GeneratedSecret{}, &GeneratedSecretList{},
-		&SecretBackend{}, &SecretBackendList{}, &ClusterSecretBackend{}, &ClusterSecretBackendList{})
+		&SecretBackend{}, &SecretBackendList{}, &ClusterSecretBackend{}, &ClusterSecretBackendList{},
+		&IssuedCredential{}, &IssuedCredentialList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -11,7 +11,7 @@ const (
 	ClusterSecretBackendKind = "ClusterSecretBackend"
 )
 
-// SecretBackend is a store for the GeneratedSecrets of its namespace. It
+// SecretBackend is a store or an issuer for the GeneratedSecrets of its namespace. It
 // authenticates with a Secret or a ServiceAccount of that namespace.
 //
 // +kubebuilder:object:root=true
@@ -29,13 +29,13 @@ type SecretBackend struct {
 	// +required
 	Spec SecretBackendSpec `json:"spec"`
 
-	// Status says whether the store can be reached and accepts the credential.
+	// Status says whether the service can be reached and accepts the credential.
 	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
-	Status SecretBackendStatus `json:"status,omitzero"`
+	Status BasicStatus `json:"status,omitzero"`
 }
 
-// ClusterSecretBackend is a store that several namespaces share, each confined
+// ClusterSecretBackend is a store, an issuer or a plugin that several namespaces share, each confined
 // to keys of its own.
 //
 // +kubebuilder:object:root=true
@@ -54,15 +54,15 @@ type ClusterSecretBackend struct {
 	// +required
 	Spec ClusterSecretBackendSpec `json:"spec"`
 
-	// Status says whether the store can be reached and accepts the credential.
+	// Status says whether the service can be reached and accepts the credential.
 	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
-	Status SecretBackendStatus `json:"status,omitzero"`
+	Status BasicStatus `json:"status,omitzero"`
 }
 
-// SecretBackendSpec names exactly one store.
+// SecretBackendSpec names exactly one service.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.vault), has(self.azureKeyVault), has(self.awsSecretsManager), has(self.gcpSecretManager), has(self.kubernetes)].exists_one(x, x)",message="needs exactly one out of vault, azureKeyVault, awsSecretsManager, gcpSecretManager and kubernetes"
+// +kubebuilder:validation:XValidation:rule="[has(self.vault), has(self.azureKeyVault), has(self.awsSecretsManager), has(self.gcpSecretManager), has(self.kubernetes), has(self.grafana), has(self.postgres), has(self.plugin)].exists_one(x, x)",message="needs exactly one out of vault, azureKeyVault, awsSecretsManager, gcpSecretManager, kubernetes, grafana, postgres and plugin"
 type SecretBackendSpec struct {
 	// Vault is a KV version 2 engine of HashiCorp Vault or OpenBao.
 	// +optional
@@ -83,6 +83,18 @@ type SecretBackendSpec struct {
 	// Kubernetes is the Secrets of a set-aside namespace, here or in another cluster.
 	// +optional
 	Kubernetes *KubernetesStore `json:"kubernetes,omitempty"`
+
+	// Grafana issues grafanaToken values.
+	// +optional
+	Grafana *Grafana `json:"grafana,omitempty"`
+
+	// Postgres issues postgresUser values.
+	// +optional
+	Postgres *Postgres `json:"postgres,omitempty"`
+
+	// Plugin is a generator, store or issuer in another process. Only a ClusterSecretBackend may have one.
+	// +optional
+	Plugin *Plugin `json:"plugin,omitempty"`
 }
 
 // ClusterSecretBackendSpec is a store and the rules for sharing it.
@@ -94,8 +106,8 @@ type ClusterSecretBackendSpec struct {
 // Tenancy says which namespace may use which keys.
 type Tenancy struct {
 	// Namespaces lists the namespaces that may use the backend. Each may read
-	// and write the keys that start with keyPrefix, its own name and a
-	// separator: "--" for Azure and GCP, "/" for the others.
+	// and write the keys, and use the accounts, that start with keyPrefix, its own name and a
+	// separator: "--" for Azure, GCP and Grafana, "_" for PostgreSQL, "/" for the others.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=10000
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`
@@ -115,10 +127,17 @@ type Tenancy struct {
 	// +nullable
 	// +optional
 	SharedPaths []string `json:"sharedPaths,omitempty"`
+
+	// Roles lists the roles that every listed namespace may ask an issuer for.
+	// A PostgreSQL role under the namespace's own prefix needs no listing.
+	// +kubebuilder:validation:MaxItems=256
+	// +nullable
+	// +optional
+	Roles []string `json:"roles,omitempty"`
 }
 
-// SecretBackendStatus says whether a backend works.
-type SecretBackendStatus struct {
+// BasicStatus is a status of conditions alone.
+type BasicStatus struct {
 	meta.ReconcileRequestStatus `json:",inline"`
 
 	// ObservedGeneration is the last generation that was checked.
@@ -133,7 +152,7 @@ type SecretBackendStatus struct {
 }
 
 // Backend returns the store's spec and the status.
-func (in *SecretBackend) Backend() (*SecretBackendSpec, *SecretBackendStatus) {
+func (in *SecretBackend) Backend() (*SecretBackendSpec, *BasicStatus) {
 	return &in.Spec, &in.Status
 }
 
@@ -144,7 +163,7 @@ func (in *SecretBackend) GetConditions() []metav1.Condition { return in.Status.C
 func (in *SecretBackend) SetConditions(c []metav1.Condition) { in.Status.Conditions = c }
 
 // Backend returns the store's spec and the status.
-func (in *ClusterSecretBackend) Backend() (*SecretBackendSpec, *SecretBackendStatus) {
+func (in *ClusterSecretBackend) Backend() (*SecretBackendSpec, *BasicStatus) {
 	return &in.Spec.SecretBackendSpec, &in.Status
 }
 

@@ -15,7 +15,7 @@ type GeneratedSecretStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions holds Ready and, only while true, Reconciling, Stalled and Overlap.
+	// Conditions holds Ready and, only while true, Reconciling, Stalled, Overlap and RollingOut.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -87,6 +87,18 @@ type ValueStatus struct {
 	// CreatedAt is when the value was generated or adopted.
 	// +optional
 	CreatedAt metav1.Time `json:"createdAt,omitzero"`
+
+	// NextRotation is when the value is due to be replaced, if ever.
+	// +optional
+	NextRotation metav1.Time `json:"nextRotation,omitzero"`
+
+	// Credential is the name of the IssuedCredential, if the value is one.
+	// +optional
+	Credential string `json:"credential,omitempty"`
+
+	// ExpiresAt is when that credential ends by itself, if ever.
+	// +optional
+	ExpiresAt metav1.Time `json:"expiresAt,omitzero"`
 
 	// Source is what Flux was applying when the value was generated or adopted.
 	// +optional

@@ -9,7 +9,7 @@ package v1alpha1
 
 // Value is one secret value. It has exactly one source.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.password), has(self.bytes), has(self.uuid), has(self.existing), has(self.fromStore)].exists_one(x, x)",message="needs exactly one source out of password, bytes, uuid, existing and fromStore; a source with no settings is written with braces, as in `password: {}`"
+// +kubebuilder:validation:XValidation:rule="[has(self.password), has(self.bytes), has(self.uuid), has(self.existing), has(self.fromStore), has(self.grafanaToken), has(self.postgresUser), has(self.pluginValue), has(self.pluginCredential)].exists_one(x, x)",message="needs exactly one source, such as password, bytes, uuid, existing or fromStore; a source with no settings is written with braces, as in `password: {}`"
 type Value struct {
 	// Password generates text. With no settings, `password: {}`, it is 32
 	// letters and digits.
@@ -39,6 +39,26 @@ type Value struct {
 	// +optional
 	FromStore *FromStore `json:"fromStore,omitempty"`
 
+	// GrafanaToken issues a token of a Grafana service account.
+	// +nullable
+	// +optional
+	GrafanaToken *GrafanaToken `json:"grafanaToken,omitempty"`
+
+	// PostgresUser issues a PostgreSQL login.
+	// +nullable
+	// +optional
+	PostgresUser *PostgresUser `json:"postgresUser,omitempty"`
+
+	// PluginValue has a plugin generate the value.
+	// +nullable
+	// +optional
+	PluginValue *PluginSource `json:"pluginValue,omitempty"`
+
+	// PluginCredential has a plugin issue a credential, and later revoke it.
+	// +nullable
+	// +optional
+	PluginCredential *PluginSource `json:"pluginCredential,omitempty"`
+
 	// Hidden leaves the value out of the Secret; templates still see it. Its
 	// only copy in the cluster is then in the record.
 	// +nullable
@@ -61,12 +81,33 @@ type Rotation struct {
 	// +optional
 	Revision int64 `json:"revision,omitempty"`
 
+	// Every replaces the value whenever it reaches this age, such as 90d. One
+	// that is already older is replaced at once. Default: never.
+	// +nullable
+	// +optional
+	Every Duration `json:"every,omitempty"`
+
+	// GracePeriod is how long the old value stays good once the new one is rolled
+	// out: templates see it as `previous`, and a credential is not revoked. It is a
+	// duration or "forever". Default: the controller's --default-grace-period, 1h.
+	// +nullable
+	// +optional
+	GracePeriod GracePeriod `json:"gracePeriod,omitempty"`
+
 	// Locked refuses every rotation. A revision raised while the value is locked
 	// is used up, so unlocking alone never rotates.
 	// +nullable
 	// +optional
 	Locked bool `json:"locked,omitempty"`
 }
+
+// GracePeriod is a Duration, or Forever.
+//
+// +kubebuilder:validation:Pattern=`^(forever|([0-9]{1,5}(\.[0-9]{1,9})?(s|m|h|d)){1,4})$`
+type GracePeriod string
+
+// Forever is a grace period that does not end.
+const Forever GracePeriod = "forever"
 
 // Password holds the rules of a generated password. Edits apply from the next rotation.
 //

@@ -12,7 +12,14 @@ const (
 	// StampAnnotation ties a Secret to the state of the record it was rendered from.
 	StampAnnotation = "holdfast.dev/stamp"
 
-	// Finalizer is set only on objects whose deletion policy is Delete.
+	// ClaimAnnotation, on a GeneratedSecret, takes over credentials that were issued
+	// elsewhere. Its value must be the new home, as in IssuedCredentialSpec.
+	ClaimAnnotation = "holdfast.dev/claim"
+
+	// RolloutPrefix starts the name of the pod annotation that restarts a workload.
+	RolloutPrefix = "rollout.holdfast.dev/"
+
+	// Finalizer is set on IssuedCredentials, and on GeneratedSecrets whose deletion policy is Delete.
 	Finalizer = "holdfast.dev/finalizer"
 )
 
@@ -52,6 +59,38 @@ const (
 
 	// AccessDeniedReason means that a store, or the rules of a ClusterSecretBackend, refused.
 	AccessDeniedReason = "AccessDenied"
+
+	// IssueFailedReason means that a credential is due and its issuer did not make one.
+	IssueFailedReason = "IssueFailed"
+
+	// ExpiredReason means that the credential in the Secret no longer works.
+	ExpiredReason = "Expired"
+)
+
+// RollingOutCondition is present, and true, until the workloads in spec.rollout run with the Secret's present data.
+const RollingOutCondition = "RollingOut"
+
+// RolloutStuckReason is that condition's reason, in place of Progressing, when they may never.
+const RolloutStuckReason = "RolloutStuck"
+
+// The reasons of an IssuedCredential's Ready condition. With the last four it is false.
+const (
+	// IssuingReason means that the provider is being asked.
+	IssuingReason = "Issuing"
+	// InUseReason means that a GeneratedSecret declares the value that it is.
+	InUseReason = "InUse"
+	// ReleasedReason means that it is kept for the return of its GeneratedSecret or its value.
+	ReleasedReason = "Released"
+	// RetiredReason means that it has been replaced or abandoned, and will be revoked.
+	RetiredReason = "Retired"
+	// UnclaimedReason means that it was issued in another cluster or namespace.
+	UnclaimedReason = "Unclaimed"
+	// OrphanedReason means that no record knows it.
+	OrphanedReason = "Orphaned"
+	// RevocationFailedReason means that it is due, and the provider has not revoked it yet.
+	RevocationFailedReason = "RevocationFailed"
+	// GivenUpReason means that Holdfast no longer tries.
+	GivenUpReason = "GivenUp"
 )
 
 // Reasons of events that do not repeat a condition.

@@ -3,7 +3,6 @@ package conformance
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"strings"
 	"sync"
@@ -19,7 +18,7 @@ import (
 type Store struct {
 	// Open returns a new client. All clients must reach the same entries.
 	Open func(t *testing.T) backend.Store
-	// OpenRefused returns a client whose credential the store does not accept.
+	// OpenRefused returns a client whose credential the store does not accept. It is nil if there are no credentials.
 	OpenRefused func(t *testing.T) backend.Store
 	// Delete deletes or disables an entry's current version in the store's own
 	// way. It is nil if that leaves no trace.
@@ -36,14 +35,16 @@ func (s Store) Run(t *testing.T) {
 		"create and read":      s.createAndRead,
 		"compare and set":      s.compareAndSet,
 		"one winner of a race": s.race,
-		"refused credential":   s.refused,
 		"ended context":        s.cancelled,
+	}
+	if s.OpenRefused != nil {
+		tests["refused credential"] = s.refused
 	}
 	if s.Delete != nil {
 		tests["deleted is not absent"] = s.deleted
 	}
 	for name, test := range tests {
-		t.Run(name, func(t *testing.T) { test(t, s.Open(t), "k"+strings.ToLower(rand.Text())) })
+		t.Run(name, func(t *testing.T) { test(t, s.Open(t), unique()) })
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/pflag"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -35,9 +36,10 @@ import (
 )
 
 type options struct {
-	metricsAddr, healthAddr, eventsAddr string
-	concurrent                          int
-	gracefulShutdown                    time.Duration
+	metricsAddr, healthAddr, eventsAddr     string
+	concurrent                              int
+	defaultGrace, issueTimeout, giveUpAfter time.Duration
+	gracefulShutdown                        time.Duration
 
 	client      runtimeclient.Options
 	log         logger.Options
@@ -52,6 +54,9 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.eventsAddr, "events-addr", "", "The URL of Flux's notification-controller.")
 	flags.IntVar(&o.concurrent, "concurrent", 16, "The number of objects reconciled at once.")
 	flags.DurationVar(&o.gracefulShutdown, "graceful-shutdown-timeout", 20*time.Second, "How long running reconciles get to finish on shutdown.")
+	flags.DurationVar(&o.defaultGrace, "default-grace-period", time.Hour, "The grace period of a value that sets none.")
+	flags.DurationVar(&o.issueTimeout, "issue-timeout", 20*time.Second, "How long an attempt to issue a credential may take.")
+	flags.DurationVar(&o.giveUpAfter, "revocation-timeout", 5*time.Minute, "How long a failing revocation may hold up the deletion of a namespace.")
 	o.client.BindFlags(flags)
 	o.log.BindFlags(flags)
 	o.leader.BindFlags(flags)
@@ -78,6 +83,9 @@ func run(ctx context.Context, o options) error {
 		if watchNamespace = runtimeNamespace; watchNamespace == "" {
 			return errors.New("--watch-all-namespaces=false needs RUNTIME_NAMESPACE")
 		}
+	}
+	if o.defaultGrace < 0 || o.issueTimeout < time.Second || o.giveUpAfter < 0 {
+		return errors.New("--default-grace-period and --revocation-timeout must not be negative, and --issue-timeout must be at least 1s")
 	}
 	shard, err := runtimectrl.GetWatchSelector(o.watch)
 	if err != nil {
@@ -106,14 +114,23 @@ func run(ctx context.Context, o options) error {
 		Cache: mgr.GetCache(), Pool: pool.New(ctx), Namespace: cmp.Or(runtimeNamespace, "flux-system"), ClusterScoped: o.watch.AllNamespaces,
 		Env: connect.Env{Client: uncached, Config: mgr.GetConfig(), Transport: connect.NewTransport()},
 	}
-	secrets := &controllers.GeneratedSecretReconciler{Client: mgr.GetClient(), APIReader: uncached, Events: recorder, Inventory: index, Backends: backends}
+	issuers := &controllers.Issuers{APIReader: uncached, Timeout: o.issueTimeout, GiveUpAfter: o.giveUpAfter}
+	secrets := &controllers.GeneratedSecretReconciler{
+		Client: mgr.GetClient(), APIReader: uncached, Events: recorder, Inventory: index, Backends: backends, Issuers: issuers, DefaultGrace: o.defaultGrace,
+	}
 	checks := &controllers.SecretBackendReconciler{Client: mgr.GetClient(), Events: recorder, Backends: backends, Shard: shard}
-	if err := cmp.Or(
-		backends.IndexFields(ctx, mgr.GetFieldIndexer()),
-		secrets.SetupWithManager(ctx, mgr, controller.Options{MaxConcurrentReconciles: o.concurrent, RateLimiter: runtimectrl.GetRateLimiter(o.rateLimiter)}),
-		checks.SetupWithManager(mgr),
-	); err != nil {
+	credentials := &controllers.IssuedCredentialReconciler{Client: mgr.GetClient(), APIReader: uncached, Events: recorder, Backends: backends, Issuers: issuers}
+	workers := func() controller.Options {
+		return controller.Options{MaxConcurrentReconciles: o.concurrent, RateLimiter: runtimectrl.GetRateLimiter(o.rateLimiter)}
+	}
+	if err := cmp.Or(backends.IndexFields(ctx, mgr.GetFieldIndexer()), secrets.SetupWithManager(ctx, mgr, workers()), checks.SetupWithManager(mgr)); err != nil {
 		return err
+	}
+	// IssuedCredentials have no labels, so they are the work of the shard that takes unlabelled objects.
+	if shard.Matches(labels.Set{}) {
+		if err := credentials.SetupWithManager(ctx, mgr, workers()); err != nil {
+			return err
+		}
 	}
 	return mgr.Start(ctx)
 }

@@ -4,6 +4,7 @@ resources:
   - bases/holdfast.dev_generatedsecrets.yaml
   - bases/holdfast.dev_secretbackends.yaml
   - bases/holdfast.dev_clustersecretbackends.yaml
+  - bases/holdfast.dev_issuedcredentials.yaml
 patches:
   # On create, the API server silently drops a value with nothing after its name
   # unless it may be null, and controller-gen cannot say that of a map's entries.

@@ -14,6 +14,12 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - create
@@ -45,6 +51,15 @@ rules:
   - list
   - watch
 - apiGroups:
+  - apps
+  resources:
+  - daemonsets
+  - deployments
+  - statefulsets
+  verbs:
+  - get
+  - patch
+- apiGroups:
   - helm.toolkit.fluxcd.io
   resources:
   - helmreleases
@@ -64,6 +79,7 @@ rules:
   resources:
   - clustersecretbackends/status
   - generatedsecrets/status
+  - issuedcredentials/status
   - secretbackends/status
   verbs:
   - patch
@@ -75,6 +91,17 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - holdfast.dev
+  resources:
+  - issuedcredentials
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
   - watch
 - apiGroups:
   - kustomize.toolkit.fluxcd.io

@@ -6,7 +6,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [holdfast.dev]
-    resources: [generatedsecrets, secretbackends]
+    resources: [generatedsecrets, secretbackends, issuedcredentials]
     verbs: [get, list, watch]
 ---
 # Whoever may write these kinds can use the Secrets and ServiceAccounts of their
@@ -21,3 +21,7 @@ rules:
   - apiGroups: [holdfast.dev]
     resources: [generatedsecrets, secretbackends]
     verbs: [create, update, patch, delete, deletecollection]
+  # Deleting one acknowledges a report. Only the controller writes them.
+  - apiGroups: [holdfast.dev]
+    resources: [issuedcredentials]
+    verbs: [delete]

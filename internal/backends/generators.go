@@ -13,7 +13,7 @@ import (
 )
 
 // Generator returns the generator of a value, or nil if its source generates
-// nothing. An error means that the value is declared wrongly.
+// nothing in this process. An error means that the value is declared wrongly.
 func Generator(v v1alpha1.Value) (backend.Generator, error) {
 	type source struct {
 		field string
@@ -27,6 +27,10 @@ func Generator(v v1alpha1.Value) (backend.Generator, error) {
 		{"uuid", v.UUID != nil, func() (backend.Generator, error) { return uuid.Generator{}, nil }},
 		{"existing", v.Existing != nil, nil},
 		{"fromStore", v.FromStore != nil, nil},
+		{"grafanaToken", v.GrafanaToken != nil, nil},
+		{"postgresUser", v.PostgresUser != nil, nil},
+		{"pluginValue", v.PluginValue != nil, nil},
+		{"pluginCredential", v.PluginCredential != nil, nil},
 	} {
 		if s.set {
 			chosen = append(chosen, s)

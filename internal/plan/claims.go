@@ -16,7 +16,7 @@ func (p *planner) checkClaims(desired *corev1.Secret, diff difference) *Problem 
 		if claimant := p.claimant(key); claimant != "" {
 			return conflictf("%s sets key %q of Secret %q to something else, or to a placeholder; remove the key there or here", claimant, key, p.Target.Name)
 		}
-		if _, isTemplate := p.spec.Secret.Template[key]; isTemplate && len(p.live.Data[key]) > 0 && !p.wrote(key) {
+		if _, derived := p.content.derived[key]; derived && len(p.live.Data[key]) > 0 && !p.wrote(key) {
 			return conflictf("spec.secret.template.%s would change a key that Secret %q already has; make the template give the same text, declare the key as existing, or remove it from the Secret", key, p.Target.Name)
 		}
 	}

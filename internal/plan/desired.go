@@ -12,7 +12,6 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/record"
-	"github.com/holdfast-dev/holdfast/internal/render"
 )
 
 // pruneExemptions keep the Secret when it leaves a Kustomization, a ResourceSet or a chart.
@@ -50,20 +49,9 @@ func (p *planner) secretType() corev1.SecretType {
 	return cmp.Or(p.record.Type, corev1.SecretTypeOpaque)
 }
 
-// desired renders Holdfast's part of the Secret from the sealed record.
-func (p *planner) desired() (*corev1.Secret, *Problem) {
-	values, data := map[string][]byte{}, map[string][]byte{}
-	for name, value := range p.spec.Values {
-		values[name] = p.record.Values[name].Data
-		if !value.Hidden {
-			data[name] = values[name]
-		}
-	}
-	rendered, err := render.All(p.spec.Secret.Template, values)
-	if err != nil {
-		return nil, problemf(v1alpha1.TemplateFailedReason, "spec.secret.template.%s", err)
-	}
-
+// desired returns Holdfast's part of the Secret, from the content and the sealed record.
+func (p *planner) desired() *corev1.Secret {
+	data, rendered := maps.Clone(p.content.values), p.content.derived
 	annotations := maps.Clone(pruneExemptions)
 	maps.Copy(annotations, p.spec.Secret.Annotations)
 	annotations[v1alpha1.StampAnnotation] = p.record.Stamp(record.Written{
@@ -86,7 +74,7 @@ func (p *planner) desired() (*corev1.Secret, *Problem) {
 	if p.spec.Secret.Immutable {
 		secret.Immutable = new(true)
 	}
-	return secret, nil
+	return secret
 }
 
 // checkResult refuses a Secret that the API server would, before any value is

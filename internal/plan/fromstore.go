@@ -93,10 +93,11 @@ func (p *planner) takeSources() *Problem {
 	return nil
 }
 
-// needsStores reports whether a value cannot be told without reading a store.
-func (p *planner) needsStores() bool {
+// needsBackends reports whether a value cannot be told without calling a backend.
+func (p *planner) needsBackends() bool {
 	return slices.ContainsFunc(p.names, func(name string) bool {
 		held, from := p.record.Values[name], p.spec.Values[name].FromStore
-		return held.Lost() && (from != nil || len(p.spec.Stores) > 0) || from != nil && held.Recipe != sourceRecipe(from)
+		return held.Lost() && (from != nil || p.requests[name] != nil || len(p.spec.Stores) > 0) || from != nil && held.Recipe != sourceRecipe(from) ||
+			p.issues(name) && (held.Credential == nil || held.Lost())
 	})
 }

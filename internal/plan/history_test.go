@@ -42,7 +42,7 @@ func (w *world) decide() Decision {
 			f.Former = append(f.Former, place)
 		}
 	}
-	for _, name := range sortedKeys(Decide(f).Generate) {
+	for _, name := range sortedKeys(Decide(f).Ask.Generate) {
 		f.Fresh[name] = []byte(w.unique())
 	}
 	return Decide(f)
@@ -111,6 +111,7 @@ func TestRandomHistoriesKeepEveryValue(t *testing.T) {
 				w.pass(rng.IntN(3))
 			}
 			require.Nil(t, w.pass(3).Problem, "seed %d: %v", seed, log)
+			require.Nil(t, w.pass(3).Secret, "seed %d: %v", seed, log) // It may start a grace period.
 			require.False(t, w.decide().Writes(), "seed %d: %v", seed, log)
 
 			data := w.secrets[w.obj.SecretName()].Data

@@ -45,10 +45,7 @@ type difference struct {
 
 // publish decides the write that brings the Secret in line with the record.
 func (p *planner) publish(d *Decision) *Problem {
-	desired, problem := p.desired()
-	if problem != nil {
-		return problem
-	}
+	desired := p.desired()
 	diff := p.compare(desired)
 	w := &SecretWrite{Desired: desired, Recreate: diff.recreate}
 	if problem := cmp.Or(p.checkClaims(desired, diff), p.checkResult(w, diff.dropped.Keys), p.checkRecreate(desired, diff)); problem != nil {

@@ -48,7 +48,7 @@ func (p *planner) push() (first *StoreWrite) {
 			if !same || s.Entry.Shadowed || there.Mark != nil && there.Mark.Revision < here.Revision {
 				changes[name] = entry.Value{Data: here.Data, Mark: p.mark(s, name, there)}
 			}
-			if p.Fresh[name] != nil {
+			if p.made[name] {
 				generated = append(generated, name)
 			}
 		}
@@ -70,14 +70,14 @@ func (p *planner) checkMirror(s *storeView, name string, there entry.Value) *Pro
 	switch {
 	case !untouched && !marked && !bytes.Equal(there.Data, here.Previous):
 		return storeConflictf("spec.stores[%d]: the mirror %s holds another value for %q; if that is the right one, list this store first; if not, put the right one there or choose another key", s.index, s.title, name)
-	case there.Mark != nil && there.Mark.Time.After(p.made(name)):
+	case there.Mark != nil && there.Mark.Time.After(p.madeAt(name)):
 		return storeConflictf("spec.stores[%d]: the mirror %s holds a newer value for %q than the first store; if that lasts, see which cluster writes it", s.index, s.title, name)
 	}
 	return nil
 }
 
-// made returns the time in the mark of a value's present version.
-func (p *planner) made(name string) time.Time {
+// madeAt returns the time in the mark of a value's present version.
+func (p *planner) madeAt(name string) time.Time {
 	here := p.record.Values[name]
 	made := here.CreatedAt
 	for _, last := range here.Synced {
@@ -101,7 +101,7 @@ func (p *planner) line(name string) string {
 
 func (p *planner) mark(s *storeView, name string, there entry.Value) *entry.Mark {
 	here := p.record.Values[name]
-	mark := &entry.Mark{Revision: here.Revision, Time: p.made(name), Generated: !here.Verbatim, Line: p.line(name)}
+	mark := &entry.Mark{Revision: here.Revision, Time: p.madeAt(name), Generated: !here.Verbatim, Line: p.line(name)}
 	switch {
 	case there.Mark == nil:
 	case bytes.Equal(here.Data, there.Data):

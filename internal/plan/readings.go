@@ -65,6 +65,8 @@ func (p *planner) validateStores() *Problem {
 		switch {
 		case store.Value != "" && !declared:
 			return invalidf("spec.stores[%d].value: spec.values has no %q", i, store.Value)
+		case p.issues(store.Value):
+			return invalidf("spec.stores[%d].value: %q is issued for this cluster alone, so it is not kept in a store", i, store.Value)
 		case value.FromStore != nil:
 			return invalidf("spec.stores[%d].value: %q is read from a store, so it is not written to one", i, store.Value)
 		case store.Value == "" && slices.Contains(p.covered(store), entry.MarksProperty):
@@ -86,7 +88,7 @@ func (p *planner) validateStores() *Problem {
 // covered returns the values that a store keeps.
 func (p *planner) covered(store v1alpha1.Store) []string {
 	return slices.DeleteFunc(slices.Clone(p.names), func(name string) bool {
-		return p.spec.Values[name].FromStore != nil || store.Value != "" && store.Value != name
+		return p.spec.Values[name].FromStore != nil || p.issues(name) || store.Value != "" && store.Value != name
 	})
 }
 
@@ -118,6 +120,9 @@ type outlook struct {
 	pending bool
 	// blocking stops every change. mirror stops only new values from being made.
 	blocking, mirror *Problem
+	// trouble stops nothing but being Ready, and unsettled nothing but reporting.
+	trouble   *Problem
+	unsettled bool
 }
 
 func (o *outlook) block(problem *Problem) { o.blocking = cmp.Or(o.blocking, problem) }
@@ -125,7 +130,7 @@ func (o *outlook) block(problem *Problem) { o.blocking = cmp.Or(o.blocking, prob
 // holdStill changes no value, because a store that has a say cannot be heard.
 // It does put the last good Secret back if that is deleted or edited meanwhile.
 func (p *planner) holdStill() Decision {
-	d := Decision{Wait: ForStore}
+	d := Decision{Wait: ForBackend}
 	if p.outlook.blocking != nil {
 		d = p.fail(p.outlook.blocking, p.record.Clone())
 	}
@@ -134,8 +139,10 @@ func (p *planner) holdStill() Decision {
 	if d.Record != nil || p.stored == nil || !whole || !sameSpec || p.leaveToFlux() {
 		return d
 	}
+	_, problem := p.render(func(name string) bool { return p.record.Values[name].PreviousInUse })
 	var repair Decision
-	if changed, _ := p.seal(p.record.Clone()); changed == nil && p.publish(&repair) == nil && repair.Secret != nil && !repair.Secret.Recreate {
+	if changed, _ := p.seal(p.record); problem == nil && changed == nil && p.content.digest() == p.record.Digest &&
+		p.publish(&repair) == nil && repair.Secret != nil && !repair.Secret.Recreate {
 		d.Secret, d.News = repair.Secret, p.news(repair.Secret)
 	}
 	return d

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
+
+	"github.com/fluxcd/pkg/runtime/conditions"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/record"
@@ -52,7 +55,13 @@ func (p *planner) open() (problem *Problem) {
 		p.record.Type = p.live.Type
 		p.record.Adopted = p.record.Adopted || p.stamp == nil && p.live.UID != p.status.Published.SecretUID
 	}
+	p.recalled = maps.Clone(p.record.Values)
 	p.recallStatus()
+	p.base = p.record.Sequence
+	// A record that was rebuilt or is behind does not know of a rollout. The status may.
+	if p.record.Digest == "" && !conditions.IsTrue(p.Object, v1alpha1.RollingOutCondition) {
+		p.record.RolledOut = p.record.Changes
+	}
 	return nil
 }
 
@@ -101,7 +110,7 @@ func recall(place Place, obj *v1alpha1.GeneratedSecret) (memory, *Problem) {
 	case m.record.Lineage != m.stamp.Lineage:
 		m.foreign = true
 	case m.record.Sequence < m.stamp.Sequence:
-		m.record.Header = m.stamp.Header
+		m.record.Header, m.record.Digest = m.stamp.Header, ""
 	}
 
 	live := newLiveSecret(place.Secret, nil)
@@ -119,7 +128,10 @@ func recall(place Place, obj *v1alpha1.GeneratedSecret) (memory, *Problem) {
 				return m, conflictf("Secret %q and record %q have separate histories and differ in %q; delete the record to keep the Secret's values, or the Secret to keep the record's", place.Name, place.Record.Name, name)
 			}
 		case !known, entry.Version < info.Version, entry.Lost() && entry.Version == info.Version:
-			entry = supersede(entry, info)
+			old := entry
+			if entry = supersede(old, info); old.Version != info.Replaces && !old.Lost() {
+				entry.Previous = nil // Older than the one that templates may show.
+			}
 			if published && !edited {
 				entry.Data, entry.Origin = data, v1alpha1.OriginRestored
 			}

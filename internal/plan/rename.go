@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/record"
@@ -18,9 +19,8 @@ func (p *planner) checkTakeover() *Problem {
 		return nil
 	}
 	undeclared := slices.DeleteFunc(slices.Concat(p.stamp.Keys, p.stamp.Templates), func(key string) bool {
-		_, isValue := p.spec.Values[key]
-		_, isTemplate := p.spec.Secret.Template[key]
-		return isValue || isTemplate
+		name, _, _ := strings.Cut(key, ".")
+		return p.declares(key) || p.issues(name)
 	})
 	if len(undeclared) == 0 {
 		return nil

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -16,15 +17,21 @@ func (p *planner) report(d *Decision) {
 	var refusals []string
 	for _, name := range p.names {
 		entry := p.record.Values[name]
+		credential := cmp.Or(entry.Credential, &record.Credential{})
+		next := earliest(p.schedule(name))
+		p.passed(next)
 		d.Values = append(d.Values, v1alpha1.ValueStatus{
-			Name:      name,
-			Origin:    entry.Origin,
-			Revision:  entry.Revision,
-			Version:   entry.Version,
-			CreatedAt: metav1.NewTime(entry.CreatedAt),
-			Source:    v1alpha1.Source(entry.Source),
-			KeptBy:    p.keeper(name),
-			Note:      p.note(name, entry),
+			NextRotation: metav1.NewTime(next).Rfc3339Copy(),
+			Credential:   credential.ID,
+			ExpiresAt:    metav1.NewTime(credential.Expires).Rfc3339Copy(),
+			Name:         name,
+			Origin:       entry.Origin,
+			Revision:     entry.Revision,
+			Version:      entry.Version,
+			CreatedAt:    metav1.NewTime(entry.CreatedAt),
+			Source:       v1alpha1.Source(entry.Source),
+			KeptBy:       p.keeper(name),
+			Note:         p.note(name, entry),
 		})
 		if entry.Refusal != "" && entry.Revision > p.lastPublished(name).Revision {
 			refusals = append(refusals, fmt.Sprintf("%q: %s", name, refusalNote(entry)))
@@ -39,7 +46,13 @@ func (p *planner) note(name string, entry record.Entry) string {
 	if entry.Refusal != "" && p.spec.Values[name].Rotation.Revision == entry.Revision {
 		return refusalNote(entry)
 	}
-	if recipe, spelling := settings(p.generators[name]); recipe != "" && (recipe != entry.Recipe || spelling != entry.Spelling && !p.fitsFormat(name, entry.Data)) {
+	if p.unclaimed(entry) {
+		return fmt.Sprintf("it was issued elsewhere, so it is not rotated on time or revoked from here; if that place is gone, annotate this object with %s=%s", v1alpha1.ClaimAnnotation, p.Issuing.Home)
+	}
+	if p.awaitsTurn(name) && (p.rotationRequested(name) || p.due(name)) {
+		return "its rotation waits until the previous login has been revoked"
+	}
+	if recipe, spelling := p.settings(name); recipe != "" && (recipe != entry.Recipe || spelling != entry.Spelling && !p.fitsFormat(name, entry.Data)) {
 		return "the edited settings apply from the next rotation"
 	}
 	return ""

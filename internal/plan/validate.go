@@ -23,7 +23,7 @@ const HelmReleaseType corev1.SecretType = "helm.sh/release.v1"
 var reservedTypes = []corev1.SecretType{v1alpha1.RecordType, corev1.SecretTypeServiceAccountToken, HelmReleaseType}
 
 // validate checks what the schema cannot, and again what it can, since an
-// object may predate its schema. It fills in the generators.
+// object may predate its schema. It fills in the generators and requests.
 func (p *planner) validate() *Problem {
 	if p.spec.Undecodable != "" {
 		return invalidf("spec: %s; apply a corrected object", p.spec.Undecodable)
@@ -31,7 +31,7 @@ func (p *planner) validate() *Problem {
 	if len(p.names) == 0 || len(p.names) > maxValues {
 		return invalidf("spec.values: declare between 1 and %d values", maxValues)
 	}
-	p.generators = make(map[string]backend.Generator, len(p.names))
+	p.generators, p.requests = map[string]backend.Generator{}, map[string]*backends.Request{}
 	for _, name := range p.names {
 		if errs := validation.IsConfigMapKey(name); len(errs) > 0 {
 			return invalidf("spec.values: %q is not a valid key: %s", name, errs[0])
@@ -40,9 +40,12 @@ func (p *planner) validate() *Problem {
 		if err != nil {
 			return invalidf("spec.values.%s: %s", name, err)
 		}
+		if p.requests[name], err = backends.RequestOf(p.spec.Values[name]); err != nil {
+			return invalidf("spec.values.%s.%s", name, err)
+		}
 		p.generators[name] = generator
 	}
-	return cmp.Or(p.validateSecret(), p.validateStores())
+	return cmp.Or(p.validateSecret(), p.validateStores(), p.validateRotation())
 }
 
 func (p *planner) validateSecret() *Problem {

@@ -14,7 +14,7 @@ import (
 func (p *planner) keep() *Problem {
 	for _, name := range p.names {
 		entry, known := p.record.Values[name]
-		if data, ok := p.live.value(name); ok && !bytes.Equal(data, entry.Data) && p.spec.Values[name].FromStore == nil {
+		if data, ok := p.live.value(name); ok && !bytes.Equal(data, entry.Data) && p.spec.Values[name].FromStore == nil && !p.issues(name) {
 			switch {
 			case !known, p.setByKeeper(name):
 				entry = p.replace(name, entry, data, v1alpha1.OriginAdopted)
@@ -51,12 +51,14 @@ func (p *planner) lost(names []string) *Problem {
 	first := names[0]
 	problem := problemf(v1alpha1.ValueLostReason, "the current value of %s is in neither Secret %q nor record %q; restore them from a backup",
 		quoted(names), p.Target.Name, record.Name(p.Target.Name))
-	if p.stamp.Wrote(first) {
+	switch {
+	case p.issues(first):
+	case p.stamp.Wrote(first):
 		problem.Message += ", or put the right bytes in the Secret and remove its annotation " + v1alpha1.StampAnnotation
-	} else {
+	default:
 		problem.Message += ", or put the right bytes in the Secret under the value's name"
 	}
-	if p.generators[first] != nil {
+	if p.canMake(first) {
 		problem.Message += "; for a new value, raise rotation.revision above " + itoa(p.record.Values[first].Revision)
 		if p.spec.Values[first].Rotation.Locked {
 			problem.Message += " and unset rotation.locked"
@@ -93,7 +95,7 @@ func (p *planner) checkMissing() *Problem {
 		case known:
 		case isCiphertext(p.live.Data[name]):
 			encrypted = append(encrypted, name)
-		case p.generators[name] == nil || p.renameUnmet:
+		case !p.canMake(name) || p.renameUnmet:
 			missing = append(missing, name)
 		}
 	}
@@ -108,10 +110,12 @@ func (p *planner) checkMissing() *Problem {
 	return nil
 }
 
-// renew generates, rotates and re-encodes. It returns the generators whose
-// values it needs and did not find in Fresh.
-func (p *planner) renew() map[string]backend.Generator {
-	wanted := map[string]backend.Generator{}
+func (p *planner) canMake(name string) bool {
+	return p.generators[name] != nil || p.requests[name] != nil
+}
+
+// renew generates, rotates and re-encodes. Issued values have their own way.
+func (p *planner) renew() {
 	for _, name := range p.names {
 		entry, known := p.record.Values[name]
 		if known && p.rotationRequested(name) {
@@ -121,17 +125,19 @@ func (p *planner) renew() map[string]backend.Generator {
 				entry.Revision = p.spec.Values[name].Rotation.Revision
 			}
 		}
-		switch fresh := p.Fresh[name]; {
-		case known && entry.Revision >= p.spec.Values[name].Rotation.Revision:
+		switch {
+		case p.issues(name):
+		case known && entry.Revision >= p.spec.Values[name].Rotation.Revision && !p.due(name):
 			entry = p.respell(name, entry)
-		case len(fresh) > 0:
-			entry = p.replace(name, entry, fresh, v1alpha1.OriginGenerated)
 		default:
-			wanted[name] = p.generators[name]
+			if fresh := p.fresh(name); len(fresh) > 0 {
+				entry, p.made[name] = p.replace(name, entry, fresh, v1alpha1.OriginGenerated), true
+			}
 		}
-		p.record.Values[name] = entry
+		if entry.Version > 0 || known {
+			p.record.Values[name] = entry
+		}
 	}
-	return wanted
 }
 
 func (p *planner) rotationRequested(name string) bool {
@@ -143,7 +149,7 @@ func (p *planner) refusal(name string) string {
 	switch keeper := p.keeper(name); {
 	case p.spec.Values[name].Rotation.Locked:
 		return "it was locked"
-	case p.generators[name] == nil:
+	case !p.canMake(name):
 		return "its source does not generate"
 	case keeper != "" && !p.record.Values[name].Lost():
 		return "it was kept by " + keeper
@@ -156,15 +162,21 @@ func (p *planner) replace(name string, old record.Entry, data []byte, origin v1a
 	next := supersede(old, record.Info{
 		Version:   old.Version + 1,
 		Revision:  p.spec.Values[name].Rotation.Revision,
+		Replaces:  old.Version,
 		Origin:    origin,
 		CreatedAt: p.Now.UTC().Truncate(time.Second),
 		Source:    record.Source(p.Source),
 		Verbatim:  origin != v1alpha1.OriginGenerated,
 	})
 	next.Data, next.MadeFor = data, p.Object.UID
-	next.Recipe, next.Spelling = settings(p.generators[name])
-	if last := p.lastPublished(name).Version; last > 0 && last < old.Version && len(old.Previous) > 0 {
-		next.Previous = old.Previous // The version being replaced never reached the Secret.
+	next.Recipe, next.Spelling = p.settings(name)
+	switch last := p.lastPublished(name).Version; {
+	case old.Lost():
+		next.Previous, next.Replaces = nil, 0
+	case last == 0 && old.MadeFor == p.Object.UID:
+		next.Replaces = 0 // Nobody has seen it.
+	case last > 0 && last < old.Version && len(old.Previous) > 0:
+		next.Previous, next.Replaces = old.Previous, old.Replaces // The version being replaced never reached the Secret.
 	}
 	return next
 }
@@ -177,13 +189,20 @@ func (p *planner) respell(name string, entry record.Entry) record.Entry {
 	}
 	// Bytes that do not decode stay as they are, and status notes the pending edit.
 	if data, err := formatter.Reformat(entry.Data, entry.Spelling); err == nil {
+		if previous, err := formatter.Reformat(entry.Previous, entry.Spelling); err == nil {
+			entry.Previous = previous
+		}
 		entry.Data, entry.Spelling = data, formatter.Format()
 	}
 	return entry
 }
 
-// settings returns what a generator, which may be nil, says of its values.
-func settings(generator backend.Generator) (recipe, spelling string) {
+// settings returns what a value's source says of the values that it would make now.
+func (p *planner) settings(name string) (recipe, spelling string) {
+	if request := p.requests[name]; request != nil {
+		return request.Recipe(), ""
+	}
+	generator := p.generators[name]
 	if generator != nil {
 		recipe = generator.Recipe()
 	}

@@ -19,9 +19,9 @@ const (
 
 // lane is one backend's client and queue.
 type lane struct {
-	pool  *Pool
-	store *connect.Login[backend.Store]
-	slots map[backend.Query]*slot
+	pool   *Pool
+	client *connect.Login[backend.Client]
+	slots  map[key]*slot
 
 	urgent, routine []*slot
 	running         int
@@ -31,9 +31,9 @@ type lane struct {
 }
 
 func newLane(p *Pool, b Backend) *lane {
-	return &lane{pool: p, slots: map[backend.Query]*slot{}, store: connect.NewLogin(func(ctx context.Context) (backend.Store, time.Duration, error) {
-		store, err := b.Open(ctx)
-		return store, 0, err
+	return &lane{pool: p, slots: map[key]*slot{}, client: connect.NewLogin(func(ctx context.Context) (backend.Client, time.Duration, error) {
+		client, err := b.Open(ctx)
+		return client, 0, err
 	})}
 }
 
@@ -86,22 +86,27 @@ func (l *lane) after(delay time.Duration, do func()) {
 
 func (l *lane) run(s *slot, w *authored) {
 	began := time.Now()
-	entry, err := l.call(s.query, w)
+	entry, err := l.call(s.question, w)
+	if s.done != nil {
+		s.done(err)
+	}
 
 	l.pool.mu.Lock()
 	defer l.pool.mu.Unlock()
 	l.running--
 	s.state = idle
 	l.heed(err, began)
-	if w == nil {
+	switch {
+	case s.done != nil:
+	case w == nil:
 		l.didRead(s, entry, err, began)
-	} else {
+	default:
 		l.didWrite(s, w, entry, err)
 	}
 	l.pump()
 }
 
-func (l *lane) call(query backend.Query, w *authored) (entry backend.Entry, safe *backend.Error) {
+func (l *lane) call(q Question, w *authored) (entry backend.Entry, safe *backend.Error) {
 	defer func() {
 		// An SDK can trip over a reply that it did not expect. The panic's text may quote that reply.
 		if recover() != nil {
@@ -111,17 +116,15 @@ func (l *lane) call(query backend.Query, w *authored) (entry backend.Entry, safe
 	ctx, cancel := context.WithTimeout(l.pool.ctx, callTimeout)
 	defer cancel()
 
-	store, err := l.store.Get(ctx)
+	client, err := l.client.Get(ctx)
 	switch {
 	case err != nil:
-	case query == Check:
-		err = store.Check(ctx)
 	case w == nil:
-		entry, err = store.Read(ctx, query)
+		entry, err = q.call(ctx, client)
 	case w.Recover:
-		err = store.(backend.Recoverer).Recover(ctx, query.Key) // Only a Recoverer names an owner.
+		err = client.(backend.Recoverer).Recover(ctx, q.key.Key) // Only a Recoverer names an owner.
 	default:
-		entry, err = store.Write(ctx, query.Key, w.Entry, w.Expected)
+		entry, err = client.(backend.Store).Write(ctx, q.key.Key, w.Entry, w.Expected)
 	}
 	if err != nil {
 		return backend.Entry{}, connect.Safe(err)
@@ -193,7 +196,7 @@ func (l *lane) didWrite(s *slot, w *authored, entry backend.Entry, err *backend.
 		l.readAgain(s, author.writeFailures-1)
 	}
 
-	if readers := l.slots[backend.Query{Key: s.query.Key}]; readers != nil && readers != s && err == nil {
+	if readers := l.slots[key{Query: backend.Query{Key: s.question.key.Key}}]; readers != nil && readers != s && err == nil {
 		readers.outdated = true
 		l.enqueue(readers, true)
 	}

@@ -1,4 +1,4 @@
-// Package pool makes all calls to stores, away from the reconcilers' workers.
+// Package pool makes all calls to backends, away from the reconcilers' workers.
 //
 // A reconciler asks what is known of an entry and gets an answer at once. If
 // that is not recent enough, the pool reads the entry and wakes the asker. So a
@@ -16,11 +16,11 @@ import (
 	"github.com/holdfast-dev/holdfast/backend"
 )
 
-// Backend is a way to reach a store. Backends with one ID share a client and a queue.
+// Backend is a way to reach a service. Backends with one ID share a client and a queue.
 type Backend struct {
 	// ID changes whenever the backend's spec or credential does.
 	ID   string
-	Open func(context.Context) (backend.Store, error)
+	Open func(context.Context) (backend.Client, error)
 }
 
 // Asker is who wants an entry, and how recent.
@@ -31,6 +31,8 @@ type Asker struct {
 	Wake func()
 	// Since, if set, rules out reads that began earlier, and puts the asker ahead of routine polls.
 	Since time.Time
+	// Urgent does only the latter.
+	Urgent bool
 	// MaxAge is the age at which an answer is read again. Until the new one arrives, the old one is given.
 	MaxAge time.Duration
 }
@@ -58,9 +60,6 @@ type Write struct {
 	Memo []string
 }
 
-// Check is the query that stands for Store.Check.
-var Check = backend.Query{}
-
 // Pool is safe for concurrent use.
 type Pool struct {
 	ctx context.Context
@@ -77,11 +76,11 @@ func New(ctx context.Context) *Pool {
 }
 
 // Ask returns what is known of an entry.
-func (p *Pool) Ask(b Backend, query backend.Query, asker Asker) Answer {
+func (p *Pool) Ask(b Backend, q Question, asker Asker) Answer {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
-	l, s := p.slot(b, query, asker, now)
+	l, s := p.slot(b, q, asker, now)
 
 	if i := s.askers[asker.ID]; i.writeErr != nil && !i.failedAt.Before(asker.Since) {
 		if left := i.failedAt.Add(min(asker.MaxAge, backoff(i.writeFailures))).Sub(now); left > 0 {
@@ -92,7 +91,7 @@ func (p *Pool) Ask(b Backend, query backend.Query, asker Asker) Answer {
 	askIn := s.ended.Add(min(asker.MaxAge, s.retryIn())).Sub(now)
 	if !known || askIn <= 0 {
 		s.askers[asker.ID].waiting, askIn = true, asker.MaxAge
-		l.enqueue(s, !known && !asker.Since.IsZero())
+		l.enqueue(s, !known && (asker.Urgent || !asker.Since.IsZero()))
 	}
 	if left := l.pausedUntil.Sub(now); !known && left > briefPause {
 		return Answer{Err: l.throttled, AskIn: left}
@@ -108,7 +107,7 @@ func (p *Pool) Ask(b Backend, query backend.Query, asker Asker) Answer {
 func (p *Pool) Write(b Backend, query backend.Query, w Write, asker Asker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l, s := p.slot(b, query, asker, time.Now())
+	l, s := p.slot(b, Read(query), asker, time.Now())
 	s.askers[asker.ID].waiting = true
 	if s.write == nil {
 		s.write = &authored{w, asker.ID}
@@ -116,16 +115,19 @@ func (p *Pool) Write(b Backend, query backend.Query, w Write, asker Asker) {
 	}
 }
 
-func (p *Pool) slot(b Backend, query backend.Query, asker Asker, now time.Time) (*lane, *slot) {
-	l := p.lanes[b.ID]
-	if l == nil {
-		l = newLane(p, b)
-		p.lanes[b.ID] = l
+func (p *Pool) lane(b Backend) *lane {
+	if p.lanes[b.ID] == nil {
+		p.lanes[b.ID] = newLane(p, b)
 	}
-	s := l.slots[query]
+	return p.lanes[b.ID]
+}
+
+func (p *Pool) slot(b Backend, q Question, asker Asker, now time.Time) (*lane, *slot) {
+	l := p.lane(b)
+	s := l.slots[q.key]
 	if s == nil {
-		s = &slot{query: query, askers: map[any]*interest{}}
-		l.slots[query] = s
+		s = &slot{question: q, askers: map[any]*interest{}}
+		l.slots[q.key] = s
 	}
 	if s.askers[asker.ID] == nil {
 		s.askers[asker.ID] = &interest{}
@@ -142,7 +144,7 @@ func (p *Pool) sweep(context.Context) {
 	defer p.mu.Unlock()
 	now := time.Now()
 	maps.DeleteFunc(p.lanes, func(_ string, l *lane) bool {
-		maps.DeleteFunc(l.slots, func(_ backend.Query, s *slot) bool {
+		maps.DeleteFunc(l.slots, func(_ key, s *slot) bool {
 			maps.DeleteFunc(s.askers, func(_ any, i *interest) bool { return now.After(i.until) })
 			return len(s.askers) == 0 && s.state == idle
 		})

@@ -38,7 +38,7 @@ func (s *scripted) Write(ctx context.Context, _ string, _ backend.Entry, _ strin
 }
 
 func (s *scripted) backend() Backend {
-	return Backend{ID: fmt.Sprintf("%p", s), Open: func(context.Context) (backend.Store, error) { s.opens.Add(1); return s, nil }}
+	return Backend{ID: fmt.Sprintf("%p", s), Open: func(context.Context) (backend.Client, error) { s.opens.Add(1); return s, nil }}
 }
 
 func asker(id any) Asker { return Asker{ID: id, Wake: func() {}, MaxAge: time.Hour} }
@@ -62,7 +62,7 @@ func TestReadersOfOneEntryShareAReadAndAClient(t *testing.T) {
 		var woken atomic.Int32
 		for round := range int32(2) {
 			for i := range 1000 {
-				answer := p.Ask(store.backend(), query("k"), Asker{ID: i, Wake: func() { woken.Add(1) }, MaxAge: time.Minute})
+				answer := p.Ask(store.backend(), Read(query("k")), Asker{ID: i, Wake: func() { woken.Add(1) }, MaxAge: time.Minute})
 				require.Equal(t, round == 0, answer.Pending, "a poll does not withhold the last answer")
 			}
 			pass(time.Minute + time.Second)
@@ -74,12 +74,12 @@ func TestReadersOfOneEntryShareAReadAndAClient(t *testing.T) {
 func TestAnEditIsNotAnsweredFromAnEarlierRead(t *testing.T) {
 	inPool(t, func(t *testing.T, p *Pool) {
 		store := &scripted{}
-		p.Ask(store.backend(), query("k"), asker(1))
+		p.Ask(store.backend(), Read(query("k")), asker(1))
 		pass(time.Second / 2)
 		edited := asker(2)
 		edited.Since = time.Now()
 		for _, pending := range []bool{true, true, false} {
-			require.Equal(t, pending, p.Ask(store.backend(), query("k"), edited).Pending)
+			require.Equal(t, pending, p.Ask(store.backend(), Read(query("k")), edited).Pending)
 			pass(time.Second)
 		}
 	})
@@ -89,24 +89,24 @@ func TestADeadStoreIsReportedToAllSoonAndHoldsUpNoOther(t *testing.T) {
 	inPool(t, func(t *testing.T, p *Pool) {
 		dead, alive := &scripted{read: func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }}, &scripted{}
 		for i := range 1000 {
-			p.Ask(dead.backend(), query(i), asker(i))
+			p.Ask(dead.backend(), Read(query(i)), asker(i))
 		}
-		p.Ask(alive.backend(), query("k"), asker("k"))
+		p.Ask(alive.backend(), Read(query("k")), asker("k"))
 		pass(time.Second)
-		require.Equal(t, "1", p.Ask(alive.backend(), query("k"), asker("k")).Entry.Version)
+		require.Equal(t, "1", p.Ask(alive.backend(), Read(query("k")), asker("k")).Entry.Version)
 		require.EqualValues(t, callsAtOnce, dead.reads.Load())
 
 		pass(callTimeout)
-		require.EqualError(t, p.Ask(dead.backend(), query(999), asker(999)).Err, "no reply in time")
+		require.EqualError(t, p.Ask(dead.backend(), Read(query(999)), asker(999)).Err, "no reply in time")
 	})
 }
 
 func TestThrottlingPausesTheWholeBackend(t *testing.T) {
 	inPool(t, func(t *testing.T, p *Pool) {
 		store := &scripted{read: func(context.Context) error { return &backend.Error{Kind: backend.Throttled, RetryAfter: time.Minute} }}
-		p.Ask(store.backend(), query(1), asker(1))
+		p.Ask(store.backend(), Read(query(1)), asker(1))
 		pass(2 * time.Second)
-		require.Equal(t, backend.Throttled, p.Ask(store.backend(), query(2), asker(2)).Err.Kind)
+		require.Equal(t, backend.Throttled, p.Ask(store.backend(), Read(query(2)), asker(2)).Err.Kind)
 		pass(58 * time.Second)
 		require.EqualValues(t, 1, store.reads.Load())
 		pass(time.Second)
@@ -120,27 +120,27 @@ func TestAFailedWriteIsLookedIntoNotRepeated(t *testing.T) {
 		p.Write(store.backend(), query("k"), Write{Expected: "1"}, asker(1))
 		pass(time.Minute)
 		require.Equal(t, []int32{1, 1}, []int32{store.writes.Load(), store.reads.Load()})
-		require.Nil(t, p.Ask(store.backend(), query("k"), asker(1)).Err)
+		require.Nil(t, p.Ask(store.backend(), Read(query("k")), asker(1)).Err)
 
 		p.Write(store.backend(), query("k"), Write{Expected: "1"}, asker(1))
 		pass(time.Second)
-		require.EqualError(t, p.Ask(store.backend(), query("k"), asker(1)).Err, "cannot write: no valid reply")
-		require.Nil(t, p.Ask(store.backend(), query("k"), asker(2)).Err, "another asker may need no write")
+		require.EqualError(t, p.Ask(store.backend(), Read(query("k")), asker(1)).Err, "cannot write: no valid reply")
+		require.Nil(t, p.Ask(store.backend(), Read(query("k")), asker(2)).Err, "another asker may need no write")
 	})
 }
 
 func TestAPanickingClientIsAnError(t *testing.T) {
 	inPool(t, func(t *testing.T, p *Pool) {
 		store := &scripted{read: func(context.Context) error { panic("hunter2") }}
-		p.Ask(store.backend(), query("k"), asker(1))
+		p.Ask(store.backend(), Read(query("k")), asker(1))
 		pass(time.Minute)
-		require.EqualError(t, p.Ask(store.backend(), query("k"), asker(1)).Err, "no valid reply")
+		require.EqualError(t, p.Ask(store.backend(), Read(query("k")), asker(1)).Err, "no valid reply")
 	})
 }
 
 func TestWhatNobodyAsksForIsForgotten(t *testing.T) {
 	inPool(t, func(t *testing.T, p *Pool) {
-		p.Ask((&scripted{}).backend(), query("k"), asker(1))
+		p.Ask((&scripted{}).backend(), Read(query("k")), asker(1))
 		pass(time.Hour + linger + 2*time.Minute)
 		p.mu.Lock()
 		defer p.mu.Unlock()

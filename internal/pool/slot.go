@@ -17,11 +17,12 @@ const (
 	busy // In a call, or pausing before the next.
 )
 
-// slot is one query and its last answer. It makes one call at a time.
+// slot is one question and its last answer. It makes one call at a time.
 type slot struct {
-	query  backend.Query
-	askers map[any]*interest
-	state  state
+	question Question
+	done     func(*backend.Error) // If set, the question is asked once and its outcome goes here.
+	askers   map[any]*interest
+	state    state
 
 	known        bool
 	entry        backend.Entry

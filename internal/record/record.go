@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +47,7 @@ type Header struct {
 	Format int `json:"format"`
 	// Lineage is drawn at random when a record is first written. Copies, renames and restores keep it.
 	Lineage string `json:"lineage"`
-	// Sequence rises with every change to the record.
+	// Sequence rises with every change to the record. See Sequenced for the exceptions.
 	Sequence int64 `json:"sequence"`
 	// Secret is the name of the user's Secret.
 	Secret string `json:"secret"`
@@ -56,6 +57,8 @@ type Header struct {
 	Adopted bool `json:"adopted,omitempty"`
 	// RenamedFrom is the last spec.renamedFrom that was acted on.
 	RenamedFrom string `json:"renamedFrom,omitempty"`
+	// Changes counts the changes to the Secret's data since it was first written.
+	Changes int64 `json:"changes,omitempty"`
 }
 
 // Record holds the values of one Secret, including those no longer declared.
@@ -64,6 +67,13 @@ type Record struct {
 	// Type is the Secret's type, for the day when it has to be created again.
 	Type   corev1.SecretType `json:"type,omitempty"`
 	Values map[string]Entry  `json:"values"`
+	// Digest is that of the Secret's data as last rendered. It must never leave the record.
+	Digest string `json:"digest,omitempty"`
+	// RolledOut is the value of Changes that the workloads are known to run with, and RollingSince when Changes rose above it.
+	RolledOut    int64     `json:"rolledOut,omitempty"`
+	RollingSince time.Time `json:"rollingSince,omitzero"`
+	// Ledger lists the issued credentials that have yet to become a value or be revoked.
+	Ledger []Debt `json:"ledger,omitempty"`
 }
 
 // Entry is one value and its history.
@@ -75,6 +85,10 @@ type Entry struct {
 	Previous []byte `json:"previous,omitempty"`
 	// MadeFor is the UID of the object for which Data was generated or adopted.
 	MadeFor types.UID `json:"madeFor,omitempty"`
+	// GraceFrom is when Data was in the Secret and rolled out.
+	GraceFrom time.Time `json:"graceFrom,omitzero"`
+	// Revoked is true if Credential has been. Only a record that was left behind says so.
+	Revoked bool `json:"revoked,omitempty"`
 }
 
 // Info is what may be said of a value in the open. Nothing in it depends on the value's bytes.
@@ -93,6 +107,12 @@ type Info struct {
 	Spelling string `json:"spelling,omitempty"`
 	// Verbatim marks bytes that no generator made, and that are therefore never re-encoded.
 	Verbatim bool `json:"verbatim,omitempty"`
+	// Replaces is the version that this one took the place of in the Secret, if any.
+	Replaces int64 `json:"replaces,omitempty"`
+	// PreviousInUse is true while a template shows that version.
+	PreviousInUse bool `json:"previousInUse,omitempty"`
+	// Credential is set if the value was issued.
+	Credential *Credential `json:"credential,omitempty"`
 	// InGit is true while Flux is known to apply the value's key.
 	InGit bool `json:"inGit,omitempty"`
 	// UnseatedAt is set while that cannot be seen, because an edit took the key from
@@ -143,6 +163,7 @@ func (r *Record) Clone() *Record {
 	clone := *r
 	clone.Values = make(map[string]Entry, len(r.Values))
 	maps.Copy(clone.Values, r.Values)
+	clone.Ledger = slices.Clone(r.Ledger)
 	return &clone
 }
 

@@ -22,7 +22,7 @@ type Stamp struct {
 type Written struct {
 	// Keys lists the values that are keys of the Secret.
 	Keys []string `json:"keys,omitempty"`
-	// Templates lists the keys that were rendered from templates.
+	// Templates lists the keys that were derived from values, by templates or as details of a credential.
 	Templates   []string `json:"templates,omitempty"`
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`

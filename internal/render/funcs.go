@@ -51,9 +51,15 @@ var library = func() template.FuncMap {
 }()
 
 // functions returns all that a template may call, charging the calls to b.
-func functions(values map[string]string, b *budget) template.FuncMap {
+func functions(values map[string]string, previous func(string) []byte, b *budget) template.FuncMap {
 	funcs := maps.Clone(library)
 	funcs["value"] = func(name string) (any, error) { return index(values, name) }
+	funcs["previous"] = func(name string) (string, error) {
+		if _, err := index(values, name); err != nil {
+			return "", err
+		}
+		return string(previous(name)), nil
+	}
 	funcs[weighFunc] = func(v any) any { return v }
 	for name, fn := range funcs {
 		funcs[name] = b.metered(name, fn)

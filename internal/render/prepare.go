@@ -77,7 +77,7 @@ func (p *preparer) pipe(pipe *parse.PipeNode, s scope) error {
 					err = p.known(arg.Ident[0], arg)
 				}
 			case *parse.StringNode:
-				if function, ok := command.Args[0].(*parse.IdentifierNode); ok && i == 1 && function.Ident == "value" {
+				if function, ok := command.Args[0].(*parse.IdentifierNode); ok && i == 1 && (function.Ident == "value" || function.Ident == "previous") {
 					err = p.known(arg.Text, command)
 				}
 			}

@@ -38,8 +38,8 @@ type safeError string
 
 func (e safeError) Error() string { return string(e) }
 
-// All renders each template over the values.
-func All(templates map[string]string, values map[string][]byte) (map[string][]byte, *Error) {
+// All renders each template over the values. previous is called with a value's name.
+func All(templates map[string]string, values map[string][]byte, previous func(string) []byte) (map[string][]byte, *Error) {
 	if len(templates) == 0 {
 		return nil, nil
 	}
@@ -48,7 +48,7 @@ func All(templates map[string]string, values map[string][]byte) (map[string][]by
 		data[name] = string(value)
 	}
 	budget := newBudget()
-	funcs := functions(data, budget)
+	funcs := functions(data, previous, budget)
 
 	rendered := make(map[string][]byte, len(templates))
 	text, room := 0, corev1.MaxSecretSize

@@ -13,7 +13,7 @@ import (
 const secret = "S3cr3t p@ss/+"
 
 func one(text string) (string, *Error) {
-	out, err := All(map[string]string{"t": text}, map[string][]byte{"a": []byte(secret), "tls.key": []byte("x\ny"), "binary": {0xff}})
+	out, err := All(map[string]string{"t": text}, map[string][]byte{"a": []byte(secret), "tls.key": []byte("x\ny"), "binary": {0xff}}, func(name string) []byte { return []byte("old " + name) })
 	return string(out["t"]), err
 }
 
@@ -28,6 +28,7 @@ func TestFunctions(t *testing.T) {
 		`{{ .a | b32enc | b32dec | squote }}`:    `'` + secret + `'`,
 		`{{ "abc" | sha256sum | trunc 8 }}`:      `ba7816bf`,
 		`{{ eq .a "x" .a }} {{ lt 1 (len .a) }}`: `true true`,
+		`{{ previous "a" }}`:                     `old a`,
 		`{{ "" | default "d" | upper }}`:         `D`,
 		`{{ printf "%03d%%p-%s" 7 "x" }}`:        `007%p-x`,
 		`{{ dict "k" (list 1 .a) | toJson }}`:    `{"k":[1,"` + secret + `"]}`,
@@ -70,6 +71,7 @@ func TestErrorsNameTheCauseAndNoValue(t *testing.T) {
 		"\n{{ .typo }}":                      `t: line 2, at <.typo>: unknown name "typo"`,
 		`{{ if false }}{{ .typo }}{{ end }}`: `unknown name "typo"`,
 		`{{ value "typo" }}`:                 `at <value "typo">: unknown name`,
+		`{{ previous .a }}`:                  `unknown name`,
 		`{{ value .a }}`:                     `unknown name`,
 		`{{ index . .a }}`:                   `unknown name`,
 		`{{ .a`:                              `unclosed action`,

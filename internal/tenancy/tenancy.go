@@ -1,4 +1,4 @@
-// Package tenancy decides which keys of a ClusterSecretBackend a namespace may use.
+// Package tenancy decides which keys, accounts and roles of a ClusterSecretBackend a namespace may use.
 //
 // It compares text, so it is only as good as the store's CheckKey, which must
 // first have refused every key that has a second spelling.
@@ -20,13 +20,37 @@ func Admit(rules v1alpha1.Tenancy, namespace string) error {
 	return nil
 }
 
-// Allow refuses a key that an admitted namespace may not write or, unless write is set, read.
-func Allow(rules v1alpha1.Tenancy, separator, namespace, key string, write bool) error {
+func prefix(rules v1alpha1.Tenancy, separator, namespace string) (string, error) {
 	// The prefix of "a--b" would lie inside that of "a".
 	if strings.Contains(namespace, separator) {
-		return fmt.Errorf("a namespace with %q in its name cannot be confined to a prefix of this store", separator)
+		return "", fmt.Errorf("a namespace with %q in its name cannot be confined to a prefix of this backend", separator)
 	}
-	own := rules.KeyPrefix + namespace + separator
+	return rules.KeyPrefix + namespace + separator, nil
+}
+
+// AllowAccount refuses an account, unless it is "", that is not the namespace's own.
+func AllowAccount(rules v1alpha1.Tenancy, separator, namespace, account string) error {
+	own, err := prefix(rules, separator, namespace)
+	if err == nil && account != "" && !strings.HasPrefix(account, own) {
+		err = fmt.Errorf("namespace %q may use only accounts whose names start with %q", namespace, own)
+	}
+	return err
+}
+
+// AllowRole refuses a role, unless it is "", that is neither listed nor, if users name roles, the namespace's own.
+func AllowRole(rules v1alpha1.Tenancy, separator, namespace, role string, named bool) error {
+	if role == "" || slices.Contains(rules.Roles, role) || named && AllowAccount(rules, separator, namespace, role) == nil {
+		return nil
+	}
+	return fmt.Errorf("its spec.roles does not list %q; ask its owner", role)
+}
+
+// Allow refuses a key that an admitted namespace may not write or, unless write is set, read.
+func Allow(rules v1alpha1.Tenancy, separator, namespace, key string, write bool) error {
+	own, err := prefix(rules, separator, namespace)
+	if err != nil {
+		return err
+	}
 	if strings.HasPrefix(key, own) {
 		return nil
 	}

@@ -27,7 +27,7 @@ func TestNoTwoNamespacesShareAnEntry(t *testing.T) {
 		"gcp":        {v1alpha1.SecretBackendSpec{GCPSecretManager: &v1alpha1.GCPSecretManager{Auth: v1alpha1.GCPAuth{ServiceAccountRef: account}}}, path.Clean},
 		"kubernetes": {v1alpha1.SecretBackendSpec{Kubernetes: &v1alpha1.KubernetesStore{}}, strings.NewReplacer("/", ".").Replace},
 	} {
-		definition, err := backends.Store(&store.spec)
+		definition, err := backends.Define(&store.spec)
 		require.NoError(t, err)
 		rng, writers := rand.New(rand.NewPCG(4, 0)), map[string]string{}
 		namespaces, pieces := []string{"a", "b", "ab", "a-b", "a--b"}, []string{"a", "b", "A", "-", "--", "/", ".", "/../"}

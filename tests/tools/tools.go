@@ -32,14 +32,19 @@ var condaPackages = map[string]string{
 	"age-keygen":              "age",
 	"vault":                   "vault=2.0.1",
 	"moto_server":             "moto flask flask-cors",
+	"postgres":                "postgresql",
+	"initdb":                  "postgresql",
+	"buf":                     "buf=1.66.0",
 	"golangci-lint":           "golangci-lint=2.12.2",
 }
 
 // goPackages maps a program to its main package.
 var goPackages = map[string]string{
-	"controller-gen":       "sigs.k8s.io/controller-tools/cmd/controller-gen",
-	"kustomize-controller": "github.com/fluxcd/kustomize-controller",
-	"source-controller":    "github.com/fluxcd/source-controller",
+	"controller-gen":        "sigs.k8s.io/controller-tools/cmd/controller-gen",
+	"protoc-gen-go":         "google.golang.org/protobuf/cmd/protoc-gen-go",
+	"protoc-gen-connect-go": "connectrpc.com/connect/cmd/protoc-gen-connect-go",
+	"kustomize-controller":  "github.com/fluxcd/kustomize-controller",
+	"source-controller":     "github.com/fluxcd/source-controller",
 }
 
 // Root returns the top folder of the checkout.

@@ -30,7 +30,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          ClusterSecretBackend is a store that several namespaces share, each confined
+          ClusterSecretBackend is a store, an issuer or a plugin that several namespaces share, each confined
           to keys of its own.
         properties:
           apiVersion:
@@ -305,6 +305,125 @@ spec:
                 - auth
                 - project
                 type: object
+              grafana:
+                description: Grafana issues grafanaToken values.
+                properties:
+                  address:
+                    description: Address of the server, such as https://grafana.example.com.
+                    maxLength: 2048
+                    type: string
+                  auth:
+                    description: Auth is exactly one way to log in.
+                    properties:
+                      basic:
+                        description: Basic is a user who may.
+                        properties:
+                          passwordSecretRef:
+                            description: PasswordSecretRef holds the password.
+                            properties:
+                              key:
+                                description: Key in the Secret.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              name:
+                                description: Name of the object.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              namespace:
+                                description: |-
+                                  Namespace of the object. A ClusterSecretBackend must give it. A
+                                  SecretBackend can use only its own.
+                                maxLength: 63
+                                nullable: true
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          username:
+                            description: Username is the user's name.
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                        required:
+                        - passwordSecretRef
+                        - username
+                        type: object
+                      tokenSecretRef:
+                        description: TokenSecretRef holds the token of a service account
+                          that may manage service accounts.
+                        properties:
+                          key:
+                            description: Key in the Secret.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          name:
+                            description: Name of the object.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace of the object. A ClusterSecretBackend must give it. A
+                              SecretBackend can use only its own.
+                            maxLength: 63
+                            nullable: true
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: exactly one of the fields in [tokenSecretRef basic]
+                        must be set
+                      rule: (has(self.tokenSecretRef)?1:0)+(has(self.basic)?1:0) ==
+                        1
+                  caSecretRef:
+                    description: CASecretRef holds PEM certificates to trust instead
+                      of the system's.
+                    nullable: true
+                    properties:
+                      key:
+                        description: Key in the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: |-
+                          Namespace of the object. A ClusterSecretBackend must give it. A
+                          SecretBackend can use only its own.
+                        maxLength: 63
+                        nullable: true
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  insecure:
+                    description: Insecure permits a plain http:// address.
+                    nullable: true
+                    type: boolean
+                  orgID:
+                    description: OrgID chooses the organisation, with basic auth.
+                      A token has its own.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: 1
+                    nullable: true
+                    type: integer
+                required:
+                - address
+                - auth
+                type: object
               keyPrefix:
                 description: 'KeyPrefix is fixed text before the namespace''s name,
                   such as "teams/". Default: none.'
@@ -353,13 +472,145 @@ spec:
               namespaces:
                 description: |-
                   Namespaces lists the namespaces that may use the backend. Each may read
-                  and write the keys that start with keyPrefix, its own name and a
-                  separator: "--" for Azure and GCP, "/" for the others.
+                  and write the keys, and use the accounts, that start with keyPrefix, its own name and a
+                  separator: "--" for Azure, GCP and Grafana, "_" for PostgreSQL, "/" for the others.
                 items:
                   pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                   type: string
                 maxItems: 10000
                 minItems: 1
+                type: array
+              plugin:
+                description: Plugin is a generator, store or issuer in another process.
+                  Only a ClusterSecretBackend may have one.
+                properties:
+                  address:
+                    description: Address is unix:///path/to/socket for a sidecar,
+                      or an https:// URL.
+                    maxLength: 2048
+                    type: string
+                  certSecretRef:
+                    description: |-
+                      CertSecretRef names a Secret with tls.crt, tls.key and ca.crt for mutual
+                      TLS. An https:// address needs it.
+                    nullable: true
+                    properties:
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: |-
+                          Namespace of the object. A ClusterSecretBackend must give it. A
+                          SecretBackend can use only its own.
+                        maxLength: 63
+                        nullable: true
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  protocol:
+                    description: 'Protocol is grpc, or json for plain JSON over HTTP.
+                      Default: grpc.'
+                    enum:
+                    - grpc
+                    - json
+                    type: string
+                required:
+                - address
+                type: object
+              postgres:
+                description: Postgres issues postgresUser values.
+                properties:
+                  address:
+                    description: Address of the primary, as host or host:port.
+                    maxLength: 300
+                    type: string
+                  auth:
+                    description: Auth is a role with CREATEROLE.
+                    properties:
+                      passwordSecretRef:
+                        description: PasswordSecretRef holds the password.
+                        properties:
+                          key:
+                            description: Key in the Secret.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          name:
+                            description: Name of the object.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: |-
+                              Namespace of the object. A ClusterSecretBackend must give it. A
+                              SecretBackend can use only its own.
+                            maxLength: 63
+                            nullable: true
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      username:
+                        description: Username is the user's name.
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                    required:
+                    - passwordSecretRef
+                    - username
+                    type: object
+                  caSecretRef:
+                    description: CASecretRef holds PEM certificates to trust instead
+                      of the system's.
+                    nullable: true
+                    properties:
+                      key:
+                        description: Key in the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: Name of the object.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: |-
+                          Namespace of the object. A ClusterSecretBackend must give it. A
+                          SecretBackend can use only its own.
+                        maxLength: 63
+                        nullable: true
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  database:
+                    description: 'Database to connect to. Roles are the same in all.
+                      Default: postgres.'
+                    maxLength: 63
+                    nullable: true
+                    type: string
+                  insecure:
+                    description: Insecure connects without TLS.
+                    nullable: true
+                    type: boolean
+                required:
+                - address
+                - auth
+                type: object
+              roles:
+                description: |-
+                  Roles lists the roles that every listed namespace may ask an issuer for.
+                  A PostgreSQL role under the namespace's own prefix needs no listing.
+                items:
+                  type: string
+                maxItems: 256
+                nullable: true
                 type: array
               sharedPaths:
                 description: |-
@@ -576,13 +827,14 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: needs exactly one out of vault, azureKeyVault, awsSecretsManager,
-                gcpSecretManager and kubernetes
+                gcpSecretManager, kubernetes, grafana, postgres and plugin
               rule: '[has(self.vault), has(self.azureKeyVault), has(self.awsSecretsManager),
-                has(self.gcpSecretManager), has(self.kubernetes)].exists_one(x, x)'
+                has(self.gcpSecretManager), has(self.kubernetes), has(self.grafana),
+                has(self.postgres), has(self.plugin)].exists_one(x, x)'
           status:
             default:
               observedGeneration: -1
-            description: Status says whether the store can be reached and accepts
+            description: Status says whether the service can be reached and accepts
               the credential.
             properties:
               conditions:

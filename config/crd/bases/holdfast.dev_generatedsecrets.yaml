@@ -68,14 +68,15 @@ spec:
                 description: |-
                   DeletionPolicy says what happens when this object is deleted. Retain, the
                   default, keeps the Secret and its record for the object's return. Delete
-                  removes the record, and the Secret unless it was adopted or is shared.
+                  removes the record, and the Secret unless it was adopted or is shared,
+                  and revokes issued credentials after their grace period.
                 enum:
                 - Retain
                 - Delete
                 type: string
               interval:
                 description: |-
-                  Interval is how often stores and fromStore values are read, at least 1s.
+                  Interval is how often stores are read and issued credentials verified, at least 1s.
                   Other values need no polling. Default: 10m.
                 nullable: true
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(s|m|h|d)){1,4}$
@@ -89,6 +90,33 @@ spec:
                 nullable: true
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              rollout:
+                description: |-
+                  Rollout lists workloads of this namespace to restart when the Secret's data
+                  changes, but not when it is first written. Grace periods start once they are up.
+                items:
+                  description: Workload names something that runs pods.
+                  properties:
+                    kind:
+                      description: Kind is Deployment, StatefulSet or DaemonSet.
+                      enum:
+                      - Deployment
+                      - StatefulSet
+                      - DaemonSet
+                      type: string
+                    name:
+                      description: Name of the workload.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 64
+                nullable: true
+                type: array
+                x-kubernetes-list-type: atomic
               secret:
                 description: |-
                   Secret shapes the Secret. When omitted, the Secret has this object's name
@@ -318,6 +346,58 @@ spec:
                       - key
                       type: object
                       x-kubernetes-map-type: atomic
+                    grafanaToken:
+                      description: GrafanaToken issues a token of a Grafana service
+                        account.
+                      nullable: true
+                      properties:
+                        backendRef:
+                          description: BackendRef names a grafana backend.
+                          properties:
+                            kind:
+                              description: |-
+                                Kind is SecretBackend, in this object's namespace, or ClusterSecretBackend.
+                                Default: SecretBackend.
+                              enum:
+                              - SecretBackend
+                              - ClusterSecretBackend
+                              type: string
+                            name:
+                              description: Name of the backend.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        lifetime:
+                          description: 'Lifetime makes each token expire. It is replaced
+                            after two thirds of that. Default: never.'
+                          nullable: true
+                          pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(s|m|h|d)){1,4}$
+                          type: string
+                        role:
+                          description: Role is the account's role, which Holdfast
+                            keeps as declared.
+                          enum:
+                          - None
+                          - Viewer
+                          - Editor
+                          - Admin
+                          type: string
+                        serviceAccount:
+                          description: |-
+                            ServiceAccount is the account's name in Grafana. Holdfast creates it if
+                            needed, and then removes it with its last token.
+                          maxLength: 150
+                          minLength: 1
+                          type: string
+                      required:
+                      - backendRef
+                      - role
+                      - serviceAccount
+                      type: object
+                      x-kubernetes-map-type: atomic
                     hidden:
                       description: |-
                         Hidden leaves the value out of the Secret; templates still see it. Its
@@ -378,11 +458,140 @@ spec:
                           type: integer
                       type: object
                       x-kubernetes-map-type: atomic
+                    pluginCredential:
+                      description: PluginCredential has a plugin issue a credential,
+                        and later revoke it.
+                      nullable: true
+                      properties:
+                        backendRef:
+                          description: BackendRef names a ClusterSecretBackend with
+                            a plugin.
+                          properties:
+                            kind:
+                              description: |-
+                                Kind is SecretBackend, in this object's namespace, or ClusterSecretBackend.
+                                Default: SecretBackend.
+                              enum:
+                              - SecretBackend
+                              - ClusterSecretBackend
+                              type: string
+                            name:
+                              description: Name of the backend.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        parameters:
+                          additionalProperties:
+                            type: string
+                          description: Parameters are passed to the plugin. They are
+                            not secret. An edit applies from the next rotation.
+                          maxProperties: 64
+                          nullable: true
+                          type: object
+                      required:
+                      - backendRef
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    pluginValue:
+                      description: PluginValue has a plugin generate the value.
+                      nullable: true
+                      properties:
+                        backendRef:
+                          description: BackendRef names a ClusterSecretBackend with
+                            a plugin.
+                          properties:
+                            kind:
+                              description: |-
+                                Kind is SecretBackend, in this object's namespace, or ClusterSecretBackend.
+                                Default: SecretBackend.
+                              enum:
+                              - SecretBackend
+                              - ClusterSecretBackend
+                              type: string
+                            name:
+                              description: Name of the backend.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        parameters:
+                          additionalProperties:
+                            type: string
+                          description: Parameters are passed to the plugin. They are
+                            not secret. An edit applies from the next rotation.
+                          maxProperties: 64
+                          nullable: true
+                          type: object
+                      required:
+                      - backendRef
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    postgresUser:
+                      description: PostgresUser issues a PostgreSQL login.
+                      nullable: true
+                      properties:
+                        backendRef:
+                          description: BackendRef names a postgres backend.
+                          properties:
+                            kind:
+                              description: |-
+                                Kind is SecretBackend, in this object's namespace, or ClusterSecretBackend.
+                                Default: SecretBackend.
+                              enum:
+                              - SecretBackend
+                              - ClusterSecretBackend
+                              type: string
+                            name:
+                              description: Name of the backend.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        name:
+                          description: 'Name is the start of the two logins'' names,
+                            which end in _a and _b. Default: the role''s name.'
+                          maxLength: 61
+                          nullable: true
+                          type: string
+                        role:
+                          description: |-
+                            Role holds the privileges and owns the tables. Holdfast creates it if
+                            needed, and never alters or drops it.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - backendRef
+                      - role
+                      type: object
+                      x-kubernetes-map-type: atomic
                     rotation:
                       description: Rotation says when the value may change. When omitted,
                         it never does.
                       nullable: true
                       properties:
+                        every:
+                          description: |-
+                            Every replaces the value whenever it reaches this age, such as 90d. One
+                            that is already older is replaced at once. Default: never.
+                          nullable: true
+                          pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(s|m|h|d)){1,4}$
+                          type: string
+                        gracePeriod:
+                          description: |-
+                            GracePeriod is how long the old value stays good once the new one is rolled
+                            out: templates see it as `previous`, and a credential is not revoked. It is a
+                            duration or "forever". Default: the controller's --default-grace-period, 1h.
+                          nullable: true
+                          pattern: ^(forever|([0-9]{1,5}(\.[0-9]{1,9})?(s|m|h|d)){1,4})$
+                          type: string
                         locked:
                           description: |-
                             Locked refuses every rotation. A revision raised while the value is locked
@@ -406,11 +615,13 @@ spec:
                       type: object
                   type: object
                   x-kubernetes-validations:
-                  - message: 'needs exactly one source out of password, bytes, uuid,
-                      existing and fromStore; a source with no settings is written
+                  - message: 'needs exactly one source, such as password, bytes, uuid,
+                      existing or fromStore; a source with no settings is written
                       with braces, as in `password: {}`'
                     rule: '[has(self.password), has(self.bytes), has(self.uuid), has(self.existing),
-                      has(self.fromStore)].exists_one(x, x)'
+                      has(self.fromStore), has(self.grafanaToken), has(self.postgresUser),
+                      has(self.pluginValue), has(self.pluginCredential)].exists_one(x,
+                      x)'
                 description: |-
                   Values maps each value's name to its source. The name is also its key in
                   the Secret. Removing a value takes its key out of the Secret; declaring it
@@ -436,7 +647,7 @@ spec:
             properties:
               conditions:
                 description: Conditions holds Ready and, only while true, Reconciling,
-                  Stalled and Overlap.
+                  Stalled, Overlap and RollingOut.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -551,6 +762,15 @@ spec:
                       description: CreatedAt is when the value was generated or adopted.
                       format: date-time
                       type: string
+                    credential:
+                      description: Credential is the name of the IssuedCredential,
+                        if the value is one.
+                      type: string
+                    expiresAt:
+                      description: ExpiresAt is when that credential ends by itself,
+                        if ever.
+                      format: date-time
+                      type: string
                     keptBy:
                       description: |-
                         KeptBy names the Flux object or the operator that still writes this key.
@@ -558,6 +778,11 @@ spec:
                       type: string
                     name:
                       description: Name of the value.
+                      type: string
+                    nextRotation:
+                      description: NextRotation is when the value is due to be replaced,
+                        if ever.
+                      format: date-time
                       type: string
                     note:
                       description: Note explains an edit that has not changed the

@@ -53,8 +53,8 @@ func Define(spec v1alpha1.AzureKeyVault) (*connect.Definition, error) {
 		return nil, errors.New("spec.azureKeyVault.auth names no way to log in")
 	}
 
-	d.Open = func(_ context.Context, env connect.Env) (backend.Store, error) {
-		httpClient, err := env.HTTPClient("")
+	d.Open = func(ctx context.Context, env connect.Env) (backend.Client, error) {
+		httpClient, err := env.HTTPClient(ctx, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,4 @@
-// Package connect is what the built-in stores have in common: how they are
+// Package connect is what the built-in backends have in common: how they are
 // described, how they get credentials, and how they talk HTTP.
 package connect
 
@@ -13,17 +13,21 @@ import (
 	"github.com/holdfast-dev/holdfast/backend"
 )
 
-// Definition is what can be known of a store without reaching it.
+// Definition is what can be known of a backend without reaching it.
 type Definition struct {
 	// Location tells this store's entries from another's. It goes into stored
 	// records, so it must not change between releases.
 	Location string
 	// Fields is true if entries are sets of named fields rather than bytes.
 	Fields bool
-	// Separator ends a namespace's name in a key.
+	// Separator ends a namespace's name in a key or an account's name.
 	Separator string
 	// CheckKey refuses a key that the store would refuse, or read as another key.
+	// It is nil if the backend is no store.
 	CheckKey func(key string) error
+	// Sources lists the sources that it makes values for, and Wants checks their parameters.
+	Sources []string
+	Wants   func(parameters map[string]string) (Wants, error)
 
 	// Secrets and ServiceAccounts are all that Open reads.
 	Secrets, ServiceAccounts []v1alpha1.ObjectRef
@@ -33,7 +37,16 @@ type Definition struct {
 	SetAside string
 
 	// Open returns a client. It must not keep ctx.
-	Open func(ctx context.Context, env Env) (backend.Store, error)
+	Open func(ctx context.Context, env Env) (backend.Client, error)
+}
+
+// Wants is the part of a request that a ClusterSecretBackend's rules are about.
+type Wants struct {
+	// Account is the name, if any, that the credential is made under.
+	Account string
+	// Role is the role, if any. If RoleIsNamed, users choose its name as they do an account's.
+	Role        string
+	RoleIsNamed bool
 }
 
 // Matching returns a CheckKey for a pattern.

@@ -59,7 +59,7 @@ func StatusError(code int) error {
 	case code >= 400 && code < 500:
 		kind = backend.Rejected
 	}
-	return backend.Errorf(kind, "the store answered %d %s", code, http.StatusText(code))
+	return backend.Errorf(kind, "the server answered %d %s", code, http.StatusText(code))
 }
 
 // Errors that stores share.

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 )
 
@@ -48,16 +50,27 @@ func refuseMetadata(_, address string, _ syscall.RawConn) error {
 	return nil
 }
 
-// HTTPClient returns a guarded client that trusts the PEM certificates in ca or, with "", the system's.
-func (e Env) HTTPClient(ca string) (*http.Client, error) {
-	transport := e.Transport.Clone()
-	if ca != "" {
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(ca)) {
-			return nil, backend.Errorf(backend.Rejected, "the CA holds no PEM certificate")
-		}
+// Roots returns the certificates in a Secret or, for nil, nil: the system's.
+func (e Env) Roots(ctx context.Context, ca *v1alpha1.SecretKeyRef) (*x509.CertPool, error) {
+	if ca == nil {
+		return nil, nil
 	}
-	return Guard(transport), nil
+	pem, err := e.Secret(ctx, *ca)
+	roots := x509.NewCertPool()
+	if err == nil && !roots.AppendCertsFromPEM([]byte(pem)) {
+		err = backend.Errorf(backend.Rejected, "the CA holds no PEM certificate")
+	}
+	return roots, err
+}
+
+// HTTPClient returns a guarded client that trusts Roots.
+func (e Env) HTTPClient(ctx context.Context, ca *v1alpha1.SecretKeyRef) (*http.Client, error) {
+	transport := e.Transport.Clone()
+	roots, err := e.Roots(ctx, ca)
+	if roots != nil {
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	}
+	return Guard(transport), err
 }
 
 // Guard returns a client that limits replies, follows no redirect, and turns 429 into Throttled.
@@ -81,7 +94,7 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	case len(body) > MaxReply:
 		return nil, backend.Errorf(backend.Rejected, "the reply is larger than %d MiB", MaxReply>>20)
 	case code == http.StatusTooManyRequests:
-		return nil, &backend.Error{Kind: backend.Throttled, Message: "the store is throttling requests", RetryAfter: retryAfter(response.Header.Get("Retry-After"))}
+		return nil, &backend.Error{Kind: backend.Throttled, Message: "the server is throttling requests", RetryAfter: retryAfter(response.Header.Get("Retry-After"))}
 	case code >= 300 && code < 400:
 		return nil, backend.Errorf(backend.Rejected, "the server redirects, which Holdfast does not follow; use the final address")
 	}

@@ -26,7 +26,7 @@ func Define(spec v1alpha1.KubernetesStore) (*connect.Definition, error) {
 	} else {
 		d.Secrets = []v1alpha1.ObjectRef{ref.ObjectRef}
 	}
-	d.Open = func(ctx context.Context, env connect.Env) (backend.Store, error) {
+	d.Open = func(ctx context.Context, env connect.Env) (backend.Client, error) {
 		config, server := env.Config, ""
 		if ref != nil {
 			kubeconfig, err := env.Secret(ctx, *ref)

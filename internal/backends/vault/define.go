@@ -39,7 +39,7 @@ func Define(spec v1alpha1.Vault) (_ *connect.Definition, err error) {
 	if spec.CASecretRef != nil {
 		d.Secrets = append(d.Secrets, spec.CASecretRef.ObjectRef)
 	}
-	d.Open = func(ctx context.Context, env connect.Env) (backend.Store, error) { return open(ctx, env, spec, how) }
+	d.Open = func(ctx context.Context, env connect.Env) (backend.Client, error) { return open(ctx, env, spec, how) }
 	return d, nil
 }
 
@@ -54,14 +54,8 @@ func checkPath(path string) error {
 	return nil
 }
 
-func open(ctx context.Context, env connect.Env, spec v1alpha1.Vault, how method) (_ backend.Store, err error) {
-	var ca string
-	if spec.CASecretRef != nil {
-		if ca, err = env.Secret(ctx, *spec.CASecretRef); err != nil {
-			return nil, err
-		}
-	}
-	httpClient, err := env.HTTPClient(ca)
+func open(ctx context.Context, env connect.Env, spec v1alpha1.Vault, how method) (backend.Client, error) {
+	httpClient, err := env.HTTPClient(ctx, spec.CASecretRef)
 	if err != nil {
 		return nil, err
 	}

@@ -8,12 +8,15 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/backends/azure"
 	"github.com/holdfast-dev/holdfast/internal/backends/connect"
 	"github.com/holdfast-dev/holdfast/internal/backends/gcp"
+	"github.com/holdfast-dev/holdfast/internal/backends/grafana"
 	"github.com/holdfast-dev/holdfast/internal/backends/kubernetes"
+	"github.com/holdfast-dev/holdfast/internal/backends/plugin"
+	"github.com/holdfast-dev/holdfast/internal/backends/postgres"
 	"github.com/holdfast-dev/holdfast/internal/backends/vault"
 )
 
-// Store returns the definition of a backend's store, with no I/O. An error names the field that is wrong.
-func Store(spec *v1alpha1.SecretBackendSpec) (*connect.Definition, error) {
+// Define returns the definition of a backend, with no I/O. An error names the field that is wrong.
+func Define(spec *v1alpha1.SecretBackendSpec) (*connect.Definition, error) {
 	switch {
 	case spec.Vault != nil:
 		return vault.Define(*spec.Vault)
@@ -25,6 +28,12 @@ func Store(spec *v1alpha1.SecretBackendSpec) (*connect.Definition, error) {
 		return gcp.Define(*spec.GCPSecretManager)
 	case spec.Kubernetes != nil:
 		return kubernetes.Define(*spec.Kubernetes)
+	case spec.Grafana != nil:
+		return grafana.Define(*spec.Grafana)
+	case spec.Postgres != nil:
+		return postgres.Define(*spec.Postgres)
+	case spec.Plugin != nil:
+		return plugin.Define(*spec.Plugin)
 	}
-	return nil, errors.New("spec names no store")
+	return nil, errors.New("spec names no service")
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // Every write in this file is conditional on what the pass read, and the record
-// goes first. That is all that stands between two controllers and two values.
+// goes before the Secret. That is all that stands between two controllers and two values.
 // ssa.ResourceManager cannot be used here: it applies whatever is there now.
 
 const fieldOwner = client.FieldOwner(v1alpha1.ControllerName)
@@ -27,19 +27,21 @@ const fieldOwner = client.FieldOwner(v1alpha1.ControllerName)
 // ownership that lets a later apply remove keys.
 const createOnly = "1"
 
-func (r *GeneratedSecretReconciler) write(ctx context.Context, facts plan.Facts, d *plan.Decision) (err error) {
-	if d.Record != nil {
-		if err := r.store(ctx, facts.Object.Namespace, facts.Target.Record, d.Record); err != nil {
-			return err
-		}
+// writer writes records and Secrets.
+type writer struct{ Client client.Client }
+
+// storeOrDelete stores a record, over stored or as new, unless it has nothing left to remember.
+func (r writer) storeOrDelete(ctx context.Context, namespace string, stored *corev1.Secret, rec *record.Record) error {
+	switch {
+	case len(rec.Values)+len(rec.Ledger) > 0:
+		return r.store(ctx, namespace, stored, rec)
+	case stored != nil:
+		return r.delete(ctx, stored)
 	}
-	if d.Secret != nil {
-		d.Published.SecretUID, err = r.publish(ctx, facts.Target.Secret, d.Secret)
-	}
-	return err
+	return nil
 }
 
-func (r *GeneratedSecretReconciler) store(ctx context.Context, namespace string, stored *corev1.Secret, rec *record.Record) error {
+func (r writer) store(ctx context.Context, namespace string, stored *corev1.Secret, rec *record.Record) error {
 	name, data := record.Name(rec.Secret), map[string][]byte{record.Key: rec.Encode()}
 	if stored != nil {
 		next := stored.DeepCopy() // With its uid and resourceVersion.
@@ -54,7 +56,7 @@ func (r *GeneratedSecretReconciler) store(ctx context.Context, namespace string,
 }
 
 // publish writes the user's Secret over live, which may be nil, and returns its UID.
-func (r *GeneratedSecretReconciler) publish(ctx context.Context, live *corev1.Secret, w *plan.SecretWrite) (types.UID, error) {
+func (r writer) publish(ctx context.Context, live *corev1.Secret, w *plan.SecretWrite) (types.UID, error) {
 	want := w.Desired
 	apply := corev1ac.Secret(want.Name, want.Namespace).
 		WithLabels(want.Labels).WithAnnotations(want.Annotations).WithType(want.Type).WithData(want.Data).
@@ -96,7 +98,7 @@ func remove[V any](from map[string]V, keys []string) {
 }
 
 // makeWay deletes the Secret, but only if its successor would be admitted.
-func (r *GeneratedSecretReconciler) makeWay(ctx context.Context, live, successor *corev1.Secret) error {
+func (r writer) makeWay(ctx context.Context, live, successor *corev1.Secret) error {
 	// The name is checked last, after validation and admission.
 	err := r.Client.Create(ctx, successor.DeepCopy(), fieldOwner, client.DryRunAll, client.DisableReadYourWritesConsistency)
 	if client.IgnoreAlreadyExists(err) != nil {
@@ -105,11 +107,11 @@ func (r *GeneratedSecretReconciler) makeWay(ctx context.Context, live, successor
 	return r.delete(ctx, live)
 }
 
-func (r *GeneratedSecretReconciler) patch(ctx context.Context, from, to *corev1.Secret) error {
+func (r writer) patch(ctx context.Context, from, to *corev1.Secret) error {
 	return apiError("patch", from.Name, r.Client.Patch(ctx, to, lockedMerge(from), fieldOwner))
 }
 
-func (r *GeneratedSecretReconciler) delete(ctx context.Context, secret *corev1.Secret) error {
+func (r writer) delete(ctx context.Context, secret *corev1.Secret) error {
 	unchanged := client.Preconditions{UID: &secret.UID, ResourceVersion: &secret.ResourceVersion}
 	return apiError("delete", secret.Name, r.Client.Delete(ctx, secret, unchanged))
 }

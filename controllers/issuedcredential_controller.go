@@ -1,0 +1,170 @@
+package controllers
+
+import (
+	"context"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	"github.com/fluxcd/pkg/runtime/events"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+// +kubebuilder:rbac:groups=holdfast.dev,resources=issuedcredentials,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=holdfast.dev,resources=issuedcredentials/status,verbs=patch
+
+// IssuedCredentialReconciler keeps an IssuedCredential for every credential that
+// a record knows, and revokes those whose time has come. A request names the credential's ID.
+type IssuedCredentialReconciler struct {
+	Client    client.Client
+	APIReader client.Reader
+	Events    events.Recorder
+	Backends  *Backends
+	Issuers   *Issuers
+
+	queue       workqueue.TypedRateLimitingInterface[ctrl.Request]
+	revocations revocations
+}
+
+// Reconcile tries the cache first. Every write and every revocation is decided on live data.
+func (r *IssuedCredentialReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	return cachedThenLive(ctx, r.Client, r.APIReader, func(v view) (ctrl.Result, error) { return r.pass(ctx, v, req) })
+}
+
+func (r *IssuedCredentialReconciler) pass(ctx context.Context, v view, req ctrl.Request) (ctrl.Result, error) {
+	facts, err := r.gather(ctx, v, req)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	fate := plan.Tend(facts)
+	if fate.Spec == nil {
+		r.revocations.forget(req)
+		return ctrl.Result{}, nil
+	}
+	credential := plan.CredentialOf(req.Name, *fate.Spec)
+	r.revocations.hold(ctx, r.Backends, req, credential)
+	revoke := fate.Revoke && r.revocations.due(req)
+	if v.cached && (revoke || fate.Drop || len(fate.Records) > 0 || !upToDate(facts.Object, fate)) {
+		return ctrl.Result{}, errStale
+	}
+
+	if err := r.write(ctx, req, facts, fate); err != nil || fate.Drop {
+		return ctrl.Result{}, err
+	}
+	if revoke {
+		r.revocations.start(req, credential, func() { r.queue.Add(req) })
+	}
+	// At least every checkInterval, to keep hold of a client that has the backend's latest credential.
+	return ctrl.Result{RequeueAfter: soonest(checkInterval, until(fate.WakeAt), r.revocations.retryIn(req))}, nil
+}
+
+func upToDate(obj *v1alpha1.IssuedCredential, fate plan.Fate) bool {
+	return obj != nil && equality.Semantic.DeepEqual(obj, withState(withSpec(obj, fate), fate))
+}
+
+func withSpec(before *v1alpha1.IssuedCredential, fate plan.Fate) *v1alpha1.IssuedCredential {
+	obj := before.DeepCopy()
+	if obj.Spec = *fate.Spec; obj.DeletionTimestamp.IsZero() && !obj.Spec.GivenUp {
+		controllerutil.AddFinalizer(obj, v1alpha1.Finalizer)
+	}
+	return obj
+}
+
+func withState(before *v1alpha1.IssuedCredential, fate plan.Fate) *v1alpha1.IssuedCredential {
+	obj := before.DeepCopy()
+	obj.Status.ObservedGeneration = obj.Generation
+	switch fate.State {
+	case v1alpha1.IssuingReason, v1alpha1.InUseReason, v1alpha1.ReleasedReason, v1alpha1.RetiredReason:
+		conditions.MarkTrue(obj, meta.ReadyCondition, fate.State, "credential %s %s", obj.Name, fate.Message)
+	default:
+		conditions.MarkFalse(obj, meta.ReadyCondition, fate.State, "credential %s: %s", obj.Name, fate.Message)
+	}
+	return obj
+}
+
+// write drops the object before the records forget the credential. After a crash
+// in between it is created and revoked again, which is harmless.
+func (r *IssuedCredentialReconciler) write(ctx context.Context, req ctrl.Request, facts plan.CredentialFacts, fate plan.Fate) (err error) {
+	if fate.GiveUp {
+		if err := r.giveUp(ctx, facts); err != nil {
+			return err
+		}
+	}
+	if fate.Drop {
+		err = r.drop(ctx, facts)
+	} else {
+		err = r.keep(ctx, req, facts.Object, fate)
+	}
+	for _, place := range facts.Places {
+		if next := fate.Records[place.Name]; err == nil && next != nil {
+			err = writer{r.Client}.storeOrDelete(ctx, req.Namespace, place.Record, next)
+		}
+	}
+	return objectError(err)
+}
+
+func (r *IssuedCredentialReconciler) keep(ctx context.Context, req ctrl.Request, before *v1alpha1.IssuedCredential, fate plan.Fate) (err error) {
+	var obj *v1alpha1.IssuedCredential
+	if before == nil {
+		obj = withSpec(&v1alpha1.IssuedCredential{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}}, fate)
+		err = r.Client.Create(ctx, obj, fieldOwner)
+	} else if obj = withSpec(before, fate); !equality.Semantic.DeepEqual(obj, before) {
+		err = r.Client.Update(ctx, obj, fieldOwner)
+	}
+	next := withState(obj, fate)
+	if err != nil || equality.Semantic.DeepEqual(next.Status, obj.Status) {
+		return err
+	}
+	if err := r.Client.Status().Patch(ctx, next, lockedMerge(obj), fieldOwner); err != nil {
+		return err
+	}
+	if ready := conditions.Get(next, meta.ReadyCondition); ready.Status == metav1.ConditionFalse && ready.Message != conditions.GetMessage(obj, meta.ReadyCondition) {
+		ctrl.LoggerFrom(ctx).Info(ready.Message, "reason", ready.Reason)
+		r.Events.Eventf(next, nil, corev1.EventTypeWarning, ready.Reason, "Revoke", "%s", ready.Message)
+	}
+	return nil
+}
+
+func (r *IssuedCredentialReconciler) drop(ctx context.Context, facts plan.CredentialFacts) error {
+	if facts.Object == nil {
+		return nil
+	}
+	obj := facts.Object.DeepCopy()
+	if controllerutil.RemoveFinalizer(obj, v1alpha1.Finalizer) {
+		if err := r.Client.Update(ctx, obj, fieldOwner); err != nil {
+			return err
+		}
+	}
+	if facts.Revoked {
+		ctrl.LoggerFrom(ctx).Info("revoked the credential", "secret", obj.Spec.SecretName, "value", obj.Spec.Value)
+	}
+	if !obj.DeletionTimestamp.IsZero() {
+		return nil
+	}
+	return client.IgnoreNotFound(r.Client.Delete(ctx, obj, client.Preconditions{UID: &obj.UID}))
+}
+
+// giveUp leaves a copy in the controller's namespace, where it outlives its own.
+func (r *IssuedCredentialReconciler) giveUp(ctx context.Context, facts plan.CredentialFacts) error {
+	obj := facts.Object
+	report := &v1alpha1.IssuedCredential{ObjectMeta: metav1.ObjectMeta{Namespace: r.Backends.Namespace, Name: obj.Name}, Spec: obj.Spec}
+	if report.Spec.GivenUp = true; obj.Namespace == report.Namespace {
+		report.Name += ".given-up"
+	}
+	ctrl.LoggerFrom(ctx).Error(facts.Failure, "giving up on revoking the credential", "backend", obj.Spec.BackendRef.String(), "parameters", obj.Spec.Parameters)
+	// A controller that is confined to the namespace that is going has only its log.
+	err := r.Client.Create(ctx, report, fieldOwner, client.DisableReadYourWritesConsistency)
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
+	}
+	return client.IgnoreAlreadyExists(err)
+}

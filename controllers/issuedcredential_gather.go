@@ -1,0 +1,132 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// byCredentialID finds records and stamped Secrets by the issued credentials that they mention.
+const byCredentialID = "credentialID"
+
+var validID = regexp.MustCompile(`^[a-z0-9]{1,63}$`)
+
+// credentialIDs returns the credentials that a record or a stamp mentions. s may be nil.
+func credentialIDs(s *corev1.Secret) (ids []string) {
+	if s == nil {
+		return nil
+	}
+	if rec, err := record.Decode(s); err == nil {
+		ids = rec.CredentialIDs()
+	} else if stamp, _ := record.ReadStamp(s); stamp != nil {
+		for _, info := range stamp.Values {
+			if info.Credential != nil {
+				ids = append(ids, info.Credential.ID)
+			}
+		}
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return !validID.MatchString(id) })
+}
+
+func (r *IssuedCredentialReconciler) gather(ctx context.Context, v view, req ctrl.Request) (facts plan.CredentialFacts, err error) {
+	facts = plan.CredentialFacts{ID: req.Name, Holders: map[string]*v1alpha1.GeneratedSecret{}, Now: time.Now(), GiveUpAfter: r.Issuers.GiveUpAfter}
+	facts.Revoked, facts.Failure = r.revocations.outcome(req)
+	if facts.Home, err = r.Issuers.home(ctx, req.Namespace); err != nil {
+		return facts, err
+	}
+
+	names, obj := sets.New[string](), &v1alpha1.IssuedCredential{}
+	if err := v.Get(ctx, req.NamespacedName, obj); client.IgnoreNotFound(err) != nil {
+		return facts, err
+	} else if err == nil {
+		facts.Object = obj
+		names.Insert(obj.Spec.SecretName)
+	}
+	if !obj.DeletionTimestamp.IsZero() {
+		var namespace corev1.Namespace
+		if err := r.APIReader.Get(ctx, client.ObjectKey{Name: req.Namespace}, &namespace); err != nil {
+			return facts, err
+		}
+		facts.NamespaceGoing = !namespace.DeletionTimestamp.IsZero()
+	}
+
+	var mentioning corev1.SecretList
+	if err := r.Backends.Cache.List(ctx, &mentioning, client.InNamespace(req.Namespace), client.MatchingFields{byCredentialID: req.Name}, client.UnsafeDisableDeepCopy); err != nil {
+		return facts, err
+	}
+	for i := range mentioning.Items {
+		names.Insert(headerOf(&mentioning.Items[i]).Secret)
+	}
+	nobody := &v1alpha1.GeneratedSecret{}
+	nobody.Namespace = req.Namespace
+	for _, name := range sets.List(names.Delete("")) {
+		place, err := v.place(ctx, nobody, name)
+		if err != nil {
+			return facts, err
+		}
+		if facts.Places = append(facts.Places, place); place.Rival != "" {
+			facts.Holders[place.Rival] = &v1alpha1.GeneratedSecret{}
+			if err := v.Get(ctx, client.ObjectKey{Namespace: req.Namespace, Name: place.Rival}, facts.Holders[place.Rival]); err != nil {
+				return facts, objectError(err)
+			}
+		}
+	}
+	return facts, nil
+}
+
+// SetupWithManager starts the reconciler's watches.
+func (r *IssuedCredentialReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, options controller.Options) error {
+	if err := cmp.Or(
+		mgr.GetFieldIndexer().IndexField(ctx, &corev1.Secret{}, byCredentialID, func(o client.Object) []string { return credentialIDs(o.(*corev1.Secret)) }),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.IssuedCredential{}, bySecret, func(o client.Object) []string {
+			name := o.(*v1alpha1.IssuedCredential).Spec.SecretName
+			return []string{name, record.Name(name)}
+		}),
+	); err != nil {
+		return err
+	}
+	requests := func(ctx context.Context, namespace, secret string, ids []string) (requests []ctrl.Request) {
+		var list v1alpha1.IssuedCredentialList
+		// Listing an index of a started cache fails only on shutdown.
+		_ = r.Backends.Cache.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{bySecret: secret}, client.UnsafeDisableDeepCopy)
+		for i := range list.Items {
+			ids = append(ids, list.Items[i].Name)
+		}
+		for _, id := range ids {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: id}})
+		}
+		return requests
+	}
+	options.ReconciliationTimeout = reconcileTimeout
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.IssuedCredential{}).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []ctrl.Request {
+			return requests(ctx, o.GetNamespace(), o.GetName(), credentialIDs(o.(*corev1.Secret)))
+		})).
+		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []ctrl.Request {
+			return requests(ctx, o.GetNamespace(), o.(*v1alpha1.GeneratedSecret).SecretName(), nil)
+		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+			r.queue = queue
+			return nil
+		})).
+		WithOptions(options).
+		Complete(r)
+}

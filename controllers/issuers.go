@@ -1,0 +1,51 @@
+package controllers
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
+
+// Issuers holds the settings for issued credentials. The reconcilers share one.
+type Issuers struct {
+	APIReader client.Reader
+	// Timeout is how long an attempt to issue may take.
+	Timeout time.Duration
+	// GiveUpAfter is how long a failing revocation may hold up a deletion.
+	GiveUpAfter time.Duration
+
+	mu      sync.Mutex
+	cluster string
+}
+
+// home names a namespace of this cluster in a way that no restored copy of it shares.
+func (i *Issuers) home(ctx context.Context, namespace string) (string, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.cluster == "" {
+		var system corev1.Namespace
+		if err := i.APIReader.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+			return "", err
+		}
+		i.cluster = string(system.UID)
+	}
+	return i.cluster + "/" + namespace, nil
+}
+
+func credentialFor(namespace string, c record.Credential) backend.Credential {
+	return backend.Credential{ID: c.ID, Namespace: namespace, Parameters: c.Parameters, Handle: c.Handle}
+}
+
+// retryAfter is the pause after so many failed calls to an issuer in a row.
+func retryAfter(failures int) time.Duration {
+	return min(time.Second<<min(failures, 10)/2, 5*time.Minute)
+}

@@ -1,0 +1,165 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/backends/password"
+)
+
+// A credential is one of the two logins, named by its handle, while that login
+// has LOGIN and the credential's ID in its comment. Nothing is ever dropped.
+
+type issuer struct{ config *pgx.ConnConfig }
+
+// mark is the comment on a login that Holdfast created. It is a stored format.
+type mark struct {
+	Namespace  string `json:"holdfast.dev/namespace"`
+	Credential string `json:"credential"`
+	Role       string `json:"role"`
+}
+
+type login struct {
+	mark
+	exists, active bool
+}
+
+func (s session) login(ctx context.Context, name string) (l login, _ error) {
+	var comment string
+	err := s.tx.QueryRow(ctx, `SELECT rolcanlogin AND coalesce(rolvaliduntil > now(), true), coalesce(shobj_description(oid, 'pg_authid'), '')
+		FROM pg_roles WHERE rolname = $1`, name).Scan(&l.active, &comment)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return l, nil
+	}
+	l.exists = true
+	_ = json.Unmarshal([]byte(comment), &l.mark) // Any other comment is someone else's.
+	return l, err
+}
+
+func (l login) holds(c backend.Credential) bool {
+	return l.Namespace == c.Namespace && l.Credential == c.ID
+}
+
+// checkOwner refuses a role that Holdfast did not create for this namespace.
+func (l login) checkOwner(name string, c backend.Credential) error {
+	if l.exists && l.Namespace != c.Namespace {
+		return backend.Errorf(backend.Rejected, "role %q exists and Holdfast did not create it for this namespace; set another postgresUser.name", name)
+	}
+	return nil
+}
+
+// with runs do on the login that a credential's handle names.
+func (p *issuer) with(ctx context.Context, c backend.Credential, do func(session, login) error) error {
+	if names := logins(c.Parameters); !slices.Contains(names[:], c.Handle) {
+		return backend.Errorf(backend.Rejected, "the handle is not one of the two logins")
+	}
+	return transact(ctx, p.config, c.Parameters[nameParameter], func(s session) error {
+		l, err := s.login(ctx, c.Handle)
+		if err != nil {
+			return err
+		}
+		return do(s, l)
+	})
+}
+
+func (p *issuer) Check(ctx context.Context) error {
+	return transact(ctx, p.config, "", func(s session) error {
+		var may bool
+		if err := s.tx.QueryRow(ctx, "SELECT rolcreaterole OR rolsuper FROM pg_roles WHERE rolname = current_user").Scan(&may); err != nil || may {
+			return err
+		}
+		return backend.Errorf(backend.Denied, "the backend's user needs CREATEROLE")
+	})
+}
+
+func (p *issuer) Prepare(ctx context.Context, c backend.Credential) (idle string, _ error) {
+	names := logins(c.Parameters)
+	err := transact(ctx, p.config, c.Parameters[nameParameter], func(s session) error {
+		for _, name := range slices.Backward(names[:]) {
+			l, err := s.login(ctx, name)
+			if err := cmp.Or(err, l.checkOwner(name, c)); err != nil {
+				return err
+			}
+			if !l.active {
+				idle = name
+			}
+		}
+		if idle == "" {
+			return backend.Errorf(backend.Conflict, "logins %q and %q are both active; if nothing uses one of them, ALTER ROLE it NOLOGIN", names[0], names[1])
+		}
+		return nil
+	})
+	return idle, err
+}
+
+func (p *issuer) Issue(ctx context.Context, c backend.Credential) (backend.Issued, error) {
+	generator, _ := password.New(v1alpha1.Password{}) // The default rules are possible.
+	secret, err := generator.Generate(rand.Reader)
+	if err != nil {
+		return backend.Issued{}, err
+	}
+	stored, err := verifier(string(secret))
+	if err != nil {
+		return backend.Issued{}, err
+	}
+	name, role := c.Handle, c.Parameters[roleParameter]
+	comment, _ := json.Marshal(mark{c.Namespace, c.ID, role})
+
+	return backend.Issued{Secret: secret, Details: map[string]string{"username": name}}, p.with(ctx, c, func(s session, l login) error {
+		privileges, err := s.login(ctx, role)
+		former, formerErr := s.login(ctx, l.Role)
+		if err := cmp.Or(err, formerErr, l.checkOwner(name, c)); err != nil {
+			return err
+		}
+		if l.active {
+			return backend.Errorf(backend.Conflict, "login %q has become active", name)
+		}
+		for _, step := range []struct {
+			needed   bool
+			template string
+			args     []string
+		}{
+			{!privileges.exists, "CREATE ROLE %I NOLOGIN", []string{role}},
+			{!l.exists, "CREATE ROLE %I", []string{name}},
+			{former.exists && l.Role != role, "REVOKE %I FROM %I", []string{l.Role, name}},
+			{true, "GRANT %I TO %I", []string{role, name}},
+			// So that what either login creates belongs to the role.
+			{true, "ALTER ROLE %I SET role = %L", []string{name, role}},
+			{true, "ALTER ROLE %I LOGIN PASSWORD %L VALID UNTIL 'infinity'", []string{name, stored}},
+			{true, "COMMENT ON ROLE %I IS %L", []string{name, string(comment)}},
+		} {
+			if step.needed {
+				if err := s.run(ctx, step.template, step.args...); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (p *issuer) Verify(ctx context.Context, c backend.Credential) error {
+	return p.with(ctx, c, func(_ session, l login) error {
+		if !l.holds(c) || !l.active {
+			return backend.Errorf(backend.NotFound, "is no longer the active password of login %q", c.Handle)
+		}
+		return nil
+	})
+}
+
+func (p *issuer) Revoke(ctx context.Context, c backend.Credential) error {
+	return p.with(ctx, c, func(s session, l login) error {
+		if !l.holds(c) {
+			return nil
+		}
+		return s.run(ctx, "ALTER ROLE %I NOLOGIN PASSWORD NULL", c.Handle)
+	})
+}

@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// Ask lists facts that a decision turned out to need. They are costly, so they are not gathered in advance.
+type Ask struct {
+	// Generate is answered in Facts.Fresh, with a value from each generator.
+	Generate map[string]backend.Generator
+	// Backends is answered in Facts.Answers.
+	Backends map[Question]record.Credential
+	// Workloads is answered in Facts.Workloads.
+	Workloads []v1alpha1.Workload
+}
+
+// Empty reports whether nothing is asked.
+func (a Ask) Empty() bool { return len(a.Generate)+len(a.Backends)+len(a.Workloads) == 0 }
+
+// Question is a call to a backend, about one value, that changes nothing that matters.
+type Question struct {
+	Call  Call
+	Value string
+}
+
+// Call is a method of a backend.
+type Call int
+
+// The calls. The handle of Prepare and the value of Generate are the answer's Entry.Value.
+const (
+	Verify Call = iota
+	Prepare
+	Generate
+)
+
+// answer returns the answer to a question, or asks it and returns Pending.
+func (p *planner) answer(q Question, about record.Credential) Reading {
+	if r, answered := p.Answers[q]; answered {
+		return r
+	}
+	p.ask.Backends[q] = about
+	return Reading{Pending: true}
+}
+
+// fresh returns a new value from the value's generator or plugin, or nil if there is none yet.
+func (p *planner) fresh(name string) []byte {
+	request := p.requests[name]
+	if request == nil {
+		if len(p.Fresh[name]) == 0 {
+			p.ask.Generate[name] = p.generators[name]
+		}
+		return p.Fresh[name]
+	}
+	r := p.answer(Question{Generate, name}, record.Credential{
+		Source: request.Source, BackendKind: request.Backend.Kind, Backend: request.Backend.Name, Parameters: request.Parameters,
+	})
+	switch {
+	case r.Problem != nil:
+		p.outlook.block(problemf(r.Problem.Reason, "%q: %s", name, r.Problem.Message))
+	case r.Err != nil:
+		p.outlook.block(problemf(v1alpha1.BackendNotReadyReason, "%q: %s did not generate it: %s; Holdfast keeps trying", name, request.Backend, r.Err.Message))
+	case r.Pending:
+		p.outlook.pending = true
+	}
+	return r.Entry.Value
+}

@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+const (
+	// Workloads are polled, and only while they roll, so that none has to be cached.
+	rolloutPoll, stuckPoll = 2 * time.Second, 30 * time.Second
+
+	stuckAfter = 15 * time.Minute
+)
+
+// WorkloadState is how far a workload is.
+type WorkloadState struct {
+	// Mark is the value of Holdfast's annotation in its pod template.
+	Mark string
+	// Done is true once all its pods are of the current template and ready.
+	Done bool
+	// Obstacle, if set, says why it will not get there by itself.
+	Obstacle string
+}
+
+// Restart is the setting of a mark on workloads.
+type Restart struct {
+	Workloads []v1alpha1.Workload
+	Mark      string
+}
+
+func (p *planner) rolling() bool { return p.record.RolledOut < p.record.Changes }
+
+// noteData counts a change of the Secret's data. A first publication is none, and neither is a repair.
+func (p *planner) noteData() {
+	r, digest := p.record, p.content.digest()
+	changed := r.Digest != digest
+	if r.Digest == "" { // The record was rebuilt, so the Secret is all there is to compare with.
+		changed = p.stamp != nil && !p.content.isIn(p.live.Data)
+	}
+	for _, entry := range r.Values {
+		if changed && (p.stamp != nil || len(p.status.Values) > 0 || entry.MadeFor != p.Object.UID) {
+			r.Changes, r.RollingSince, changed = r.Changes+1, p.Now.UTC(), false
+		}
+	}
+	if r.Digest = digest; len(p.spec.Rollout) == 0 {
+		r.RolledOut, r.RollingSince = r.Changes, time.Time{}
+	}
+}
+
+// rollOut restarts the workloads once the Secret is up to date, and notes when they are through.
+func (p *planner) rollOut(d *Decision) {
+	if !p.rolling() {
+		return
+	}
+	d.Rollout = &Problem{Reason: meta.ProgressingReason, Message: "waiting for the workloads in spec.rollout to run with the new data"}
+	if d.Writes() || p.spec.Suspend {
+		return
+	}
+	// With the lineage, so that a rebuilt record does not repeat a mark.
+	mark, done := fmt.Sprintf("%.8s-%d", digest(p.record.Lineage), p.record.Changes), true
+	var restart []v1alpha1.Workload
+	var obstacles []string
+	for _, workload := range p.spec.Rollout {
+		state, inspected := p.Workloads[workload]
+		if !inspected {
+			p.ask.Workloads = append(p.ask.Workloads, workload)
+			continue
+		}
+		if state.Mark != mark && state.Obstacle != Missing {
+			restart, state = append(restart, workload), WorkloadState{}
+		}
+		if done = done && state.Done; !state.Done && state.Obstacle == "" && p.Now.Sub(cmp.Or(p.record.RollingSince, p.Now)) > stuckAfter {
+			state.Obstacle = "is not through after " + stuckAfter.String()
+		}
+		if !state.Done && state.Obstacle != "" {
+			obstacles = append(obstacles, workload.String()+" "+state.Obstacle)
+		}
+	}
+
+	switch {
+	case len(p.ask.Workloads) > 0:
+	case done:
+		p.record.RolledOut, p.record.RollingSince, d.Rollout = p.record.Changes, time.Time{}, nil
+	case len(obstacles) > 0:
+		d.Rollout = problemf(v1alpha1.RolloutStuckReason, "%s; old values stay good and timed rotation waits until that is mended, or taken out of spec.rollout", firstFew(obstacles, ", "))
+		p.passed(p.Now.Add(stuckPoll))
+	default:
+		p.passed(p.Now.Add(rolloutPoll))
+	}
+	if len(restart) > 0 {
+		d.Restart = &Restart{restart, mark}
+	}
+}
+
+// Missing is the Obstacle of a workload that does not exist. It may be a typo for one that does.
+const Missing = "does not exist"

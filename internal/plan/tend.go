@@ -1,0 +1,279 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// CredentialFacts is all that the fate of one credential depends on.
+type CredentialFacts struct {
+	ID string
+	// Object is its IssuedCredential, or nil.
+	Object *v1alpha1.IssuedCredential
+	// Places are those that mention it or that Object names. A place's Rival is
+	// the object that uses it, and Holders has that object by name.
+	Places  []Place
+	Holders map[string]*v1alpha1.GeneratedSecret
+	// NamespaceGoing is true if Object is being deleted along with its namespace.
+	NamespaceGoing bool
+
+	// Revoked is true once this process has revoked it. Until then, Failure is why its last try failed, if it did.
+	Revoked bool
+	Failure *backend.Error
+
+	Home string
+	Now  time.Time
+	// GiveUpAfter is how long the deletion of Object may be held up.
+	GiveUpAfter time.Duration
+}
+
+// Fate is what to do about a credential, in the order of its fields.
+type Fate struct {
+	// Spec is what the IssuedCredential is to say. If nil, there is none and none is needed.
+	Spec *v1alpha1.IssuedCredentialSpec
+	// GiveUp has it reported outside its namespace.
+	GiveUp bool
+	// Drop has the IssuedCredential deleted and let go.
+	Drop bool
+	// Records are to be stored, by the name of their place.
+	Records map[string]*record.Record
+	// Revoke has the provider called.
+	Revoke bool
+
+	// State and Message are for the Ready condition.
+	State, Message string
+	// WakeAt is when to decide again, or zero.
+	WakeAt time.Time
+}
+
+// mention is what one place says of a credential.
+type mention struct {
+	record.Debt // With no State, it is a value's current credential.
+	header      record.Header
+	holder      *v1alpha1.GeneratedSecret
+}
+
+// protection ranks mentions. The one that keeps the credential longest counts.
+func (m mention) protection() (rank int, until time.Time) {
+	switch {
+	case m.State == "":
+		return 3, until
+	case m.State == record.Retired && m.RevokeAt.IsZero():
+		return 2, until
+	case m.State == record.Pending:
+		return 0, until // Any other mention is of what became of the attempt.
+	}
+	return 1, m.RevokeAt
+}
+
+// mentions returns what the places in use say or, if none of them says anything, what the newest other one does.
+func (f CredentialFacts) mentions() []mention {
+	var inUse, left []mention
+	for _, place := range f.Places {
+		m, _ := read(place)
+		holder := f.Holders[place.Rival]
+		add := func(header record.Header, debt record.Debt) {
+			if holder != nil {
+				inUse = append(inUse, mention{debt, header, holder})
+			} else if len(left) == 0 || header.Sequence > left[0].header.Sequence {
+				left = []mention{{debt, header, nil}}
+			} else if header.Sequence == left[0].header.Sequence {
+				left = append(left, mention{debt, header, nil})
+			}
+		}
+		// The Secret is what pods read, whatever the record says.
+		if m.stamp != nil {
+			for name, info := range m.stamp.Values {
+				if c := info.Credential; c != nil && c.ID == f.ID && (m.stored == nil || m.stored.Using(f.ID) == "") {
+					add(m.stamp.Header, record.Debt{Credential: *c, Value: name, Version: info.Version})
+				}
+			}
+		}
+		if m.stored == nil {
+			continue
+		}
+		if name := m.stored.Using(f.ID); name != "" && !m.stored.Values[name].Revoked {
+			add(m.stored.Header, record.Debt{Credential: *m.stored.Values[name].Credential, Value: name, Version: m.stored.Values[name].Version})
+		} else if debt := m.stored.Debt(f.ID); debt != nil {
+			add(m.stored.Header, *debt)
+		}
+	}
+	if len(inUse) > 0 {
+		return inUse
+	}
+	return left
+}
+
+// Tend decides the fate of a credential. It revokes only what a record marks as
+// retired or abandoned, or what goes with its namespace, and reports all else.
+func Tend(f CredentialFacts) Fate {
+	var fate Fate
+	if f.Object != nil {
+		fate.Spec = &f.Object.Spec
+	}
+	if fate.Spec != nil && fate.Spec.GivenUp {
+		return fate.as(v1alpha1.GivenUpReason, "could not be revoked; revoke it at the provider, then delete this object")
+	}
+	var m *mention
+	if mentions := f.mentions(); len(mentions) > 0 {
+		m = new(slices.MaxFunc(mentions, func(a, b mention) int {
+			rankA, untilA := a.protection()
+			rankB, untilB := b.protection()
+			return cmp.Or(rankA-rankB, untilA.Compare(untilB))
+		}))
+		fate.Spec = m.spec()
+	}
+	switch {
+	case fate.Spec == nil:
+		return fate
+	case f.Revoked:
+		fate.Drop, fate.Records = true, f.strikeOut()
+		return fate
+	case f.Object != nil && f.Object.DeletionTimestamp != nil:
+		return f.deleting(fate, m)
+	case fate.Spec.Home != f.Home:
+		return fate.as(v1alpha1.UnclaimedReason, fmt.Sprintf("was issued elsewhere, so it is never revoked from here; if that place is gone, annotate its GeneratedSecret with %s=%s", v1alpha1.ClaimAnnotation, f.Home))
+	case m == nil:
+		fate.Records = f.retireIfSuperseded()
+		return fate.as(v1alpha1.OrphanedReason, "no record knows it, so it is left alone; restore the record, or revoke it at the provider and delete this object")
+	}
+	return f.known(fate, m)
+}
+
+func (fate Fate) as(state, message string) Fate {
+	fate.State, fate.Message = state, message
+	return fate
+}
+
+func (f CredentialFacts) known(fate Fate, m *mention) Fate {
+	switch {
+	case m.State == "" && m.holder != nil && declaresValue(m.holder, m.Value):
+		return fate.as(v1alpha1.InUseReason, "is in use")
+	case m.State == "":
+		return fate.as(v1alpha1.ReleasedReason, "is kept for the return of its GeneratedSecret or its value")
+	case m.State == record.Pending:
+		if f.Now.Before(m.SettlesAt) {
+			fate.WakeAt = m.SettlesAt
+		} else {
+			// Marked first: from then on no late answer can become the value.
+			fate.Records = f.edit(func(r *record.Record) {
+				if debt := r.Debt(f.ID); debt != nil && debt.State == record.Pending {
+					debt.State, debt.Failure, debt.RevokeAt = record.Abandoned, "the attempt was interrupted", debt.SettlesAt
+				}
+			})
+		}
+		return fate.as(v1alpha1.IssuingReason, "is being issued")
+	case m.RevokeAt.IsZero():
+		return fate.as(v1alpha1.RetiredReason, "stays good until its successor is rolled out and a grace period has ended")
+	case f.Now.Before(m.RevokeAt):
+		fate.WakeAt = m.RevokeAt
+		return fate.as(v1alpha1.RetiredReason, "will be revoked at spec.revokeAt")
+	}
+	return f.revoke(fate)
+}
+
+func declaresValue(obj *v1alpha1.GeneratedSecret, name string) bool {
+	_, declared := obj.Spec.Values[name]
+	return declared
+}
+
+func (f CredentialFacts) revoke(fate Fate) Fate {
+	if fate.Revoke = f.Object != nil; f.Failure != nil {
+		return fate.as(v1alpha1.RevocationFailedReason, f.Failure.Message+"; Holdfast keeps trying")
+	}
+	return fate.as(v1alpha1.RetiredReason, "will be revoked at spec.revokeAt")
+}
+
+// deleting handles the deletion of the IssuedCredential. If it goes while a
+// record still needs it, it is created again.
+func (f CredentialFacts) deleting(fate Fate, m *mention) Fate {
+	owed := m != nil && m.State != ""
+	due := owed && m.State != record.Pending && !m.RevokeAt.IsZero() && !f.Now.Before(m.RevokeAt)
+	settlesAt, _ := time.Parse(time.RFC3339, string(fate.Spec.SettlesAt))
+	giveUpAt := later(f.Object.DeletionTimestamp.Time, settlesAt).Add(f.GiveUpAfter)
+	switch {
+	case fate.Spec.Home != f.Home:
+		if fate.Drop = true; owed {
+			fate.Records = f.strikeOut()
+		}
+	case !f.NamespaceGoing && !due:
+		fate.Drop = true
+	case !due && f.Now.Before(settlesAt):
+		fate.WakeAt = settlesAt
+		return fate.as(v1alpha1.IssuingReason, "is being issued")
+	case f.Now.Before(giveUpAt):
+		fate.WakeAt = giveUpAt
+		return f.revoke(fate)
+	case f.Failure == nil: // Never without having tried.
+		return f.revoke(fate)
+	default:
+		fate.GiveUp, fate.Drop, fate.Records = true, true, f.strikeOut()
+	}
+	return fate
+}
+
+// edit returns the records that a change affects.
+func (f CredentialFacts) edit(change func(*record.Record)) map[string]*record.Record {
+	edited := map[string]*record.Record{}
+	for _, place := range f.Places {
+		if m, _ := read(place); m.stored != nil {
+			next := m.stored.Clone()
+			if change(next); !bytes.Equal(next.Encode(), m.stored.Encode()) {
+				edited[place.Name] = next
+			}
+		}
+	}
+	return edited
+}
+
+// strikeOut returns the records without the credential. Copies left by a rename keep its bytes, as revoked.
+func (f CredentialFacts) strikeOut() map[string]*record.Record {
+	return f.edit(func(r *record.Record) {
+		r.Ledger = slices.DeleteFunc(r.Ledger, func(d record.Debt) bool { return d.ID == f.ID })
+		if name := r.Using(f.ID); name != "" {
+			entry := r.Values[name]
+			entry.Revoked = true
+			r.Values[name] = entry
+		}
+	})
+}
+
+// retireIfSuperseded mends a ledger that was lost with its record: a later
+// version of the same value shows that the credential was replaced.
+func (f CredentialFacts) retireIfSuperseded() map[string]*record.Record {
+	spec := f.Object.Spec
+	return f.edit(func(r *record.Record) {
+		if r.Secret == spec.SecretName && r.Lineage == spec.Lineage && r.Values[spec.Value].Version > spec.Version {
+			r.Retire(spec.Value, record.Entry{Info: record.Info{Version: spec.Version, Credential: new(CredentialOf(f.ID, spec))}})
+		}
+	})
+}
+
+// CredentialOf returns the credential that an IssuedCredential stands for.
+func CredentialOf(id string, spec v1alpha1.IssuedCredentialSpec) record.Credential {
+	return record.Credential{
+		ID: id, Source: spec.Source, BackendKind: spec.BackendRef.Kind, Backend: spec.BackendRef.Name,
+		Parameters: spec.Parameters, Handle: spec.Handle, Location: spec.Location, Home: spec.Home,
+	}
+}
+
+func (m mention) spec() *v1alpha1.IssuedCredentialSpec {
+	timestamp := func(t time.Time) v1alpha1.Timestamp {
+		if t.IsZero() {
+			return ""
+		}
+		return v1alpha1.Timestamp(t.Add(time.Second - 1).UTC().Format(time.RFC3339)) // Rounded up.
+	}
+	return &v1alpha1.IssuedCredentialSpec{
+		SecretName: m.header.Secret, Lineage: m.header.Lineage, Value: m.Value, Version: m.Version,
+		Source: m.Source, BackendRef: BackendOf(m.Credential), Parameters: m.Parameters, Handle: m.Handle, Location: m.Location, Home: m.Home,
+		SettlesAt: timestamp(m.SettlesAt), RevokeAt: timestamp(m.RevokeAt),
+	}
+}
