@@ -1,4 +1,4 @@
-// Package clouds stands in for Azure, Google Cloud and the front of AWS, on loopback.
+// Package clouds stands in for Azure, Google Cloud, Grafana and the front of AWS, on loopback.
 //
 // The SDKs keep their real host names and reach the fakes through HTTPS_PROXY,
 // so the controller needs no setting that exists only for tests. The proxy

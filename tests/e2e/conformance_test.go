@@ -17,23 +17,33 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/backends/connect"
 )
 
-// conform runs the suite on a backend whose credentials are in Secret "cloud",
+// opener returns a way to open a backend as the controller does.
+func opener[T backend.Client](e *env, spec string, transport *http.Transport) func(*testing.T) T {
+	return func(t *testing.T) T {
+		var parsed v1alpha1.SecretBackendSpec
+		require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &parsed))
+		definition, err := backends.Define(&parsed)
+		require.NoError(t, err)
+		client, err := definition.Open(t.Context(), connect.Env{Client: e.c.Client, Namespace: e.ns, Transport: transport})
+		require.NoError(t, err)
+		return client.(T)
+	}
+}
+
+// conform runs the suite on a store whose credentials are in Secret "cloud",
 // and whose refused ones are in Secret "wrong".
 func (e *env) conform(spec string, transport *http.Transport, suite conformance.Store) {
-	open := func(spec string) func(*testing.T) backend.Store {
-		return func(t *testing.T) backend.Store {
-			var parsed v1alpha1.SecretBackendSpec
-			require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &parsed))
-			definition, err := backends.Store(&parsed)
-			require.NoError(t, err)
-			require.Equal(t, suite.Fields, definition.Fields)
-			store, err := definition.Open(t.Context(), connect.Env{Client: e.c.Client, Namespace: e.ns, Transport: transport})
-			require.NoError(t, err)
-			return store
-		}
-	}
-	suite.Open, suite.OpenRefused = open(spec), open(strings.ReplaceAll(spec, "name: cloud", "name: wrong"))
+	suite.Open = opener[backend.Store](e, spec, transport)
+	suite.OpenRefused = opener[backend.Store](e, strings.ReplaceAll(spec, "name: cloud", "name: wrong"), transport)
 	suite.Run(e.t)
+}
+
+func (e *env) conformIssuer(p provider, parameters func(string) keys) {
+	spec, err := yaml.Marshal(get(e, &v1alpha1.SecretBackend{ObjectMeta: e.meta("issuer")}).Spec)
+	e.NoError(err)
+	conformance.Issuer{Open: opener[backend.Issuer](e, string(spec), connect.NewTransport()), Parameters: parameters, Works: func(_ *testing.T, issued backend.Issued) bool {
+		return p.works(keys{"cred": string(issued.Secret), "cred.username": issued.Details["username"]})
+	}}.Run(e.t)
 }
 
 func (e *env) kubeconfig(user string) string {
@@ -59,6 +69,18 @@ func TestConformance(t *testing.T) {
 		e.createSecret("cloud", keys{"config": e.kubeconfig("token: " + e.account("remote", "edit"))})
 		e.createSecret("wrong", keys{"config": e.kubeconfig("token: wrong")})
 		e.conform("kubernetes: {namespace: "+e.ns+", kubeConfigSecretRef: {name: cloud, key: config}}", connect.NewTransport(), conformance.Store{Fields: true})
+	})
+	t.Run("grafana", func(t *testing.T) {
+		t.Parallel()
+		e := newEnv(t, shared)
+		p, _, _ := e.withGrafana(directly)
+		e.conformIssuer(p, func(name string) keys { return keys{"serviceAccount": name, "role": "Viewer"} })
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		e := newEnv(t, shared)
+		p, _ := e.withPostgres(nil)
+		e.conformIssuer(p, func(name string) keys { return keys{"role": name, "name": name} })
 	})
 	t.Run("azure", func(t *testing.T) {
 		e, c := withClouds(t)

@@ -30,12 +30,12 @@ type env struct {
 	t *testing.T
 	c *cluster.Cluster
 
-	ns         string
-	repo       *cluster.Repo
-	controller *cluster.Process
-	environ    []string // Added to the controller's.
-	logs       []string
-	witness    *witness
+	ns            string
+	repo          *cluster.Repo
+	controller    *cluster.Process
+	args, environ []string // Added to the controller's.
+	logs          []string
+	witness       *witness
 }
 
 type keys = map[string]string
@@ -45,16 +45,21 @@ const onePassword = `{values: {password: {password: {}}}}`
 var namespaces atomic.Int32
 
 // setup returns a running environment for a parallel test.
-func setup(t *testing.T) *env {
+func setup(t *testing.T, args ...string) *env {
 	t.Parallel()
 	e := newEnv(t, shared)
+	e.args = args
 	e.start()
 	return e
 }
 
 // newEnv returns an environment with no controller yet. Every test ends with a search for leaks.
 func newEnv(t *testing.T, c *cluster.Cluster) *env {
-	e := &env{Assertions: require.New(t), t: t, c: c, ns: fmt.Sprintf("test-%d", namespaces.Add(1))}
+	return newEnvIn(t, c, fmt.Sprintf("test-%d", namespaces.Add(1)))
+}
+
+func newEnvIn(t *testing.T, c *cluster.Cluster, namespace string) *env {
+	e := &env{Assertions: require.New(t), t: t, c: c, ns: namespace}
 	e.NoError(c.CreateNamespace(ctx, e.ns))
 	e.witness = e.watchSecrets()
 	t.Cleanup(func() {
@@ -74,7 +79,7 @@ func (e *env) start() { e.controller = e.run(cluster.Controller{Only: e.ns}) }
 
 func (e *env) run(options cluster.Controller) *cluster.Process {
 	options.Path, options.Env = controllerPath, append(options.Env, e.environ...)
-	options.Args = append(options.Args, "--log-level=trace", "--min-retry-delay=50ms", "--max-retry-delay=1s")
+	options.Args = append(slices.Concat(e.args, options.Args), "--log-level=trace", "--min-retry-delay=50ms", "--max-retry-delay=1s")
 	process, err := e.c.StartController(ctx, options)
 	e.NoError(err)
 	e.logs = append(e.logs, process.Log)

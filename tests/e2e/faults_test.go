@@ -78,6 +78,16 @@ func (b heldBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// awaitGrace waits for the last write of a rotation.
+func (e *env) awaitGrace(name string) {
+	e.await(func() error {
+		if !strings.Contains(e.data(e.recordRef(name).Name)["record.json"], "graceFrom") {
+			return errors.New("the grace period has not started")
+		}
+		return nil
+	})
+}
+
 // Each scenario runs again and again, with the fault at its first write, its
 // second, and so on until it has no more.
 func TestAFaultAtEachWriteInTurn(t *testing.T) {
@@ -101,19 +111,21 @@ func TestAFaultAtEachWriteInTurn(t *testing.T) {
 			e.publish(name, spec(name, 1, ""))
 			e.Equal([]string{"made-by-hand"}, e.history(name, "a"))
 		}},
-		{"rotate", 3, func(e *env, name string, arm func()) {
+		{"rotate", 4, func(e *env, name string, arm func()) {
 			before := e.publish(name, spec(name, 1, ""))
 			arm()
 			after := e.publish(name, spec(name, 2, ""))
 			e.Equal([]string{before["a"], after["a"]}, e.history(name, "a"))
 			e.EqualValues(2, valueStatus(e.ready(name), "a").Version)
+			e.awaitGrace(name)
 		}},
-		{"rotate an immutable Secret", 5, func(e *env, name string, arm func()) {
+		{"rotate an immutable Secret", 6, func(e *env, name string, arm func()) {
 			before := e.publish(name, spec(name, 1, "immutable: true"))
 			arm()
 			after := e.publish(name, spec(name, 2, "immutable: true"))
 			e.Equal([]string{before["a"], gone, after["a"]}, e.history(name, "a"))
 			e.Equal(before["t"], after["t"])
+			e.awaitGrace(name)
 		}},
 		{"rename", 3, func(e *env, name string, arm func()) {
 			before := e.publish(name, spec(name, 1, ""))

@@ -39,6 +39,21 @@ func TestOnlyThePolledKeyChanges(t *testing.T) {
 	e.Equal(2, e.writes("db"))
 }
 
+func (e *env) awaitMetric(addr, series string) {
+	e.t.Helper()
+	e.await(func() error {
+		response, err := http.Get("http://" + addr + "/metrics")
+		if err != nil {
+			return err
+		}
+		text, err := io.ReadAll(response.Body)
+		if !strings.Contains(string(text), series) {
+			err = errors.New("no series " + series)
+		}
+		return errors.Join(err, response.Body.Close())
+	})
+}
+
 func TestMissingKeysAreReportedTruthfully(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t, shared)
@@ -46,17 +61,7 @@ func TestMissingKeysAreReportedTruthfully(t *testing.T) {
 	e.NoError(err)
 	e.run(cluster.Controller{Only: e.ns, Args: []string{"--metrics-addr=" + metrics}})
 	awaitMetric := func(reason string) {
-		e.await(func() error {
-			response, err := http.Get("http://" + metrics + "/metrics")
-			if err != nil {
-				return err
-			}
-			text, err := io.ReadAll(response.Body)
-			if !strings.Contains(string(text), fmt.Sprintf(`holdfast_generatedsecrets{namespace=%q,reason=%q} 1`, e.ns, reason)) {
-				err = errors.New("no series for " + reason)
-			}
-			return errors.Join(err, response.Body.Close())
-		})
+		e.awaitMetric(metrics, fmt.Sprintf(`holdfast_generatedsecrets{namespace=%q,reason=%q} 1`, e.ns, reason))
 	}
 	v := e.withVault()
 	e.declare("db", fmt.Sprintf(`{interval: 1s, values: {own: {uuid: {}}, a: {fromStore: {%s, property: p}}, b: {fromStore: {%s, property: p}}}}`, v.at("a"), v.at("b")))

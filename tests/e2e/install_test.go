@@ -54,7 +54,7 @@ func TestSamplesAndDocumentedManifestsWork(t *testing.T) {
 			e.NoError(e.c.Client.Create(ctx, obj, client.DryRunAll, client.FieldValidation("Strict")), path)
 			var parsed v1alpha1.SecretBackend
 			e.NoError(yaml.Unmarshal([]byte(manifest), &parsed))
-			definition, err := backends.Store(&parsed.Spec)
+			definition, err := backends.Define(&parsed.Spec)
 			e.NoError(err, path)
 			e.NoError(definition.CheckRefs(obj.GetNamespace()), path)
 		}

@@ -131,6 +131,9 @@ func (e *env) noLeaks(planted ...string) {
 	e.NoError(errors.Join(e.c.Client.List(ctx, &events, client.InNamespace(e.ns)), e.c.Client.List(ctx, &objects, client.InNamespace(e.ns))))
 	note("events", events)
 	note("objects", objects)
+	var credentials v1alpha1.IssuedCredentialList
+	e.NoError(e.c.Client.List(ctx, &credentials, client.InNamespace(e.ns)))
+	note("issued credentials", credentials)
 	for _, path := range e.logs {
 		log, err := os.ReadFile(path)
 		e.NoError(err)
