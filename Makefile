@@ -28,7 +28,7 @@ build: ## Build bin/holdfast-controller.
 .PHONY: test
 test: ## Run all tests.
 	@$(TOOL) $(CLUSTER_TOOLS) flux sops age-keygen vault moto_server postgres initdb >/dev/null
-	go test -count=1 -timeout 20m -parallel 6 ./...
+	go test -count=1 -timeout 25m -parallel 6 ./...
 
 .PHONY: test-unit
 test-unit: ## Run the tests that need no cluster.

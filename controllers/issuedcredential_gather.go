@@ -24,7 +24,7 @@ import (
 )
 
 // byCredentialID finds records and stamped Secrets by the issued credentials that they mention.
-const byCredentialID = "credentialID"
+const byCredentialID = "issued"
 
 var validID = regexp.MustCompile(`^[a-z0-9]{1,63}$`)
 

@@ -80,11 +80,12 @@ func (f CredentialFacts) mentions() []mention {
 		m, _ := read(place)
 		holder := f.Holders[place.Rival]
 		add := func(header record.Header, debt record.Debt) {
-			if holder != nil {
+			switch {
+			case holder != nil:
 				inUse = append(inUse, mention{debt, header, holder})
-			} else if len(left) == 0 || header.Sequence > left[0].header.Sequence {
+			case len(left) == 0 || header.Sequence > left[0].header.Sequence:
 				left = []mention{{debt, header, nil}}
-			} else if header.Sequence == left[0].header.Sequence {
+			case header.Sequence == left[0].header.Sequence:
 				left = append(left, mention{debt, header, nil})
 			}
 		}

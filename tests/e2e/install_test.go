@@ -32,6 +32,12 @@ func TestSamplesAndDocumentedManifestsWork(t *testing.T) {
 	v := e.withVault()
 	e.patch(e.secretRef("vault"), "test", `{"stringData":{"token":"`+v.Token()+`"}}`)
 	v.write("secret/data/shared/smtp", map[string]any{"data": keys{"password": "already-in-vault"}})
+	e.withPostgres(directly)
+	e.alias("postgres")
+	e.delete(e.secretRef("admin"))
+	e.withGrafana(directly)
+	e.alias("grafana")
+	e.patch(e.secretRef("admin"), "test", `{"stringData":{"password":"admin-password"}}`)
 	e.createSecret("broker-admin", keys{"password": "made-by-hand"})
 
 	tested := map[string]int{}
@@ -60,6 +66,11 @@ func TestSamplesAndDocumentedManifestsWork(t *testing.T) {
 		}
 	}
 	e.Len(tested, 3)
+}
+
+// alias copies SecretBackend "issuer" to another name.
+func (e *env) alias(name string) {
+	e.NoError(e.c.Client.Create(ctx, &v1alpha1.SecretBackend{ObjectMeta: e.meta(name), Spec: get(e, &v1alpha1.SecretBackend{ObjectMeta: e.meta("issuer")}).Spec}))
 }
 
 func TestDeploymentPassesRestrictedPodSecurity(t *testing.T) {

@@ -179,8 +179,9 @@ func (e *env) credentialRef(id string) *v1alpha1.IssuedCredential {
 	return &v1alpha1.IssuedCredential{ObjectMeta: e.meta(id)}
 }
 
-func (e *env) credentialID(object string) string {
-	return valueStatus(e.ready(object), "cred").Credential
+// credentialID returns that of the value "cred" of the object "db".
+func (e *env) credentialID() string {
+	return valueStatus(e.ready("db"), "cred").Credential
 }
 
 // keepTrying plays an application. It reads the Secret, waits, and logs in with

@@ -79,9 +79,9 @@ func TestLosingStateLeavesNoTokenUnaccountedFor(t *testing.T) {
 			e := setup(t)
 			p, grafana, _ := e.withGrafana(directly)
 			e.publish("db", p.spec("shop", "gracePeriod: 5s", "deletionPolicy: Delete"))
-			oldID := e.credentialID("db")
+			oldID := e.credentialID()
 			data := e.publish("db", p.spec("shop", "gracePeriod: 5s, revision: 1", "deletionPolicy: Delete"))
-			newID := e.credentialID("db")
+			newID := e.credentialID()
 			e.await(func() error {
 				if get(e, e.credentialRef(oldID)).Spec.RevokeAt == "" {
 					return errors.New("no deadline yet")
@@ -119,7 +119,7 @@ func TestDeletingTheNamespace(t *testing.T) {
 			e.NoError(shared.CreateNamespace(ctx, tenant.ns))
 			p, grafana, _ := tenant.withGrafana(directly)
 			tenant.publish("db", p.spec("shop", "", ""))
-			id := tenant.credentialID("db")
+			id := tenant.credentialID()
 
 			tenant.delete(tenant.secretRef("admin"))
 			tenant.fails("db", v1alpha1.BackendNotReadyReason)
@@ -181,7 +181,7 @@ func TestRetainAndDelete(t *testing.T) {
 	e.awaitCredentials("db", inUse)
 
 	e.update(files{"apps/db.yaml": manifest("db", p.spec("shop", "gracePeriod: 4s", "deletionPolicy: Delete, secret: {name: renamed}"))})
-	id := e.credentialID("db")
+	id := e.credentialID()
 	e.Equal(data, e.data("renamed"))
 	e.Equal(1, grafana.Issued())
 
@@ -220,7 +220,7 @@ func TestARestoreInAnyOrderRevokesNothingInUse(t *testing.T) {
 	p, grafana, _ := e.withGrafana(directly)
 	spec := p.spec("shop", "gracePeriod: 0s", "")
 	data := e.publish("db", spec)
-	id := e.credentialID("db")
+	id := e.credentialID()
 	backup := e.snapshot("db")
 
 	for order := range strings.FieldsSeq(`credentials,secret,record,object credentials,record,object,secret secret,object,credentials,record

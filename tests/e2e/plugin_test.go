@@ -170,7 +170,7 @@ func TestAPluginAffectsOnlyItsOwnObjects(t *testing.T) {
 	data := e.publish("db", spec(0))
 	e.Regexp(`^\d{20}$`, data["pin"])
 	e.Equal([]string{data["cred"]}, p.apiKeys())
-	e.Equal(e.credentialID("db"), data["cred.id"])
+	e.Equal(e.credentialID(), data["cred.id"])
 	e.declare("bad", `{values: {pin: {pluginValue: {`+ref+`}}}}`)
 	e.fails("bad", v1alpha1.BackendNotReadyReason, "the parameter digits must be from 4 to 64")
 	e.delete(e.objectRef("bad"))

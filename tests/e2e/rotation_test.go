@@ -10,9 +10,9 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 )
 
-func (e *env) awaitVersion(object, value string, version int64) *v1alpha1.GeneratedSecret {
+func (e *env) awaitVersion(object, value string, version int64) {
 	e.t.Helper()
-	return e.awaitObject(object, func(obj *v1alpha1.GeneratedSecret) bool { return valueStatus(obj, value).Version >= version })
+	e.awaitObject(object, func(obj *v1alpha1.GeneratedSecret) bool { return valueStatus(obj, value).Version >= version })
 }
 
 func TestSchedulesSurviveAndAnOutageRotatesOnce(t *testing.T) {

@@ -220,7 +220,7 @@ spec:
                     value:
                       description: |-
                         Value names the one value to keep there, as it is. When omitted, the entry
-                        is a JSON object with every value that is not fromStore.
+                        is a JSON object with every value that is neither fromStore nor issued.
                       maxLength: 253
                       nullable: true
                       type: string

@@ -22,7 +22,7 @@ import (
 // The sources that a plugin serves.
 const (
 	ValueSource      = "pluginValue"
-	CredentialSource = "pluginCredential"
+	CredentialSource = "pluginCredential" //nolint:gosec // The name of a field.
 )
 
 // Narrow, because nothing is known of how a plugin's store reads a key.
