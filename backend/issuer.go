@@ -36,8 +36,13 @@ type Credential struct {
 	Namespace string
 	// Parameters are the value's settings.
 	Parameters map[string]string
-	// Handle is what Prepare returned.
+	// Handle is what Prepare returned. In Prepare, it may be that of the account's last credential.
 	Handle string
+	// LookOnly, in Verify, forbids putting anything right.
+	LookOnly bool
+	// OwnRoleOnly forbids a role that was not created for Namespace. It is set only
+	// for built-in issuers; a plugin's role must be listed by its backend.
+	OwnRoleOnly bool
 }
 
 // Issued is a new credential.

@@ -49,6 +49,8 @@ type connection struct {
 	pool.Backend
 	*connect.Definition
 	rules *v1alpha1.Tenancy // A ClusterSecretBackend's.
+	// ownRoleOnly is true if they allow a role only because it has the namespace's prefix.
+	ownRoleOnly bool
 }
 
 // kinds returns an empty object of each kind that is in use.

@@ -89,6 +89,7 @@ func (b *Backends) forCredential(ctx context.Context, namespace string, c record
 		if err != nil {
 			return refuse(v1alpha1.AccessDeniedReason, "%s: %s", ref, err)
 		}
+		conn.ownRoleOnly = !slices.Contains(conn.rules.Roles, wants.Role)
 	}
 	return conn, nil
 }

@@ -16,6 +16,8 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/backends"
+	"github.com/holdfast-dev/holdfast/internal/backends/connect"
 	"github.com/holdfast-dev/holdfast/internal/plan"
 	"github.com/holdfast-dev/holdfast/internal/pool"
 	"github.com/holdfast-dev/holdfast/internal/record"
@@ -45,7 +47,7 @@ func (r *GeneratedSecretReconciler) gatherIssuing(ctx context.Context, facts *pl
 	if len(ids) == 0 && len(plan.BackendsOf(obj)) == 0 {
 		return nil
 	}
-	facts.Issuing = plan.Issuing{Process: process, Timeout: r.Issuers.Timeout, Announced: map[string]bool{}}
+	facts.Issuing = plan.Issuing{Process: process, Timeout: r.Issuers.Timeout, Announced: map[string]bool{}, Orphans: map[string]string{}}
 	if len(ids) > 0 || plan.Issues(obj) {
 		if facts.Issuing.Home, err = r.Issuers.home(ctx, obj.Namespace); err != nil {
 			return err
@@ -56,6 +58,15 @@ func (r *GeneratedSecretReconciler) gatherIssuing(ctx context.Context, facts *pl
 		err := r.Backends.Cache.Get(ctx, client.ObjectKey{Namespace: obj.Namespace, Name: id}, &announcement)
 		facts.Issuing.Announced[id] = err == nil && announcement.DeletionTimestamp.IsZero()
 	}
+	var all v1alpha1.IssuedCredentialList
+	if err := r.Backends.Cache.List(ctx, &all, client.InNamespace(obj.Namespace), client.MatchingFields{bySecret: obj.SecretName()}); err != nil {
+		return err
+	}
+	for _, c := range all.Items {
+		if !slices.Contains(ids, c.Name) && !c.Spec.GivenUp && c.DeletionTimestamp.IsZero() {
+			facts.Issuing.Orphans[c.Spec.Value] = max(facts.Issuing.Orphans[c.Spec.Value], c.Name)
+		}
+	}
 	r.attempts.recall(&facts.Issuing, ids, setbackKeyOf(obj, ""), slices.Collect(maps.Keys(obj.Spec.Values)))
 	return nil
 }
@@ -63,11 +74,12 @@ func (r *GeneratedSecretReconciler) gatherIssuing(ctx context.Context, facts *pl
 // answer puts a question to an issuer or a plugin, or returns its last answer.
 func (c *consultation) answer(ctx context.Context, facts *plan.Facts, q plan.Question, about record.Credential) plan.Reading {
 	conn, problem := c.backends.forCredential(ctx, c.namespace, about, false)
-	if problem != nil {
-		return plan.Reading{Problem: problem}
+	if problem = cmp.Or(problem, c.contradiction(ctx, facts.Object, q.Value)); problem != nil || q.Call == plan.Locate {
+		return plan.Reading{Problem: problem, Location: cmp.Or(conn.Definition, &connect.Definition{}).Location}
 	}
 	credential, asker := credentialFor(c.namespace, about), c.asker
-	id := fmt.Sprintf("%d %q", q.Call, credential)
+	credential.LookOnly, credential.OwnRoleOnly = about.Home != facts.Issuing.Home, conn.ownRoleOnly
+	id := fmt.Sprintf("%d %#v", q.Call, credential)
 	if q.Call != plan.Verify {
 		// These answers are good for one use, and each use changes the record.
 		id += fmt.Sprintln(facts.Object.UID, facts.Object.Generation, q.Value, facts.Object.Status.Published)
@@ -91,6 +103,23 @@ func (c *consultation) answer(ctx context.Context, facts *plan.Facts, q plan.Que
 	}))
 }
 
+// contradiction refuses a value whose account an older declaration wants set otherwise.
+func (c *consultation) contradiction(ctx context.Context, obj *v1alpha1.GeneratedSecret, name string) *plan.Problem {
+	request, _ := backends.RequestOf(obj.Spec.Values[name])
+	var users v1alpha1.GeneratedSecretList
+	// Listing an index of a started cache fails only on shutdown.
+	_ = c.backends.Cache.List(ctx, &users, client.InNamespace(obj.Namespace), client.MatchingFields{byBackend: request.Backend.String()}, client.UnsafeDisableDeepCopy)
+	for _, other := range users.Items {
+		for otherName, value := range other.Spec.Values {
+			older := cmp.Or(other.CreationTimestamp.Compare(obj.CreationTimestamp.Time), cmp.Compare(other.Name, obj.Name), cmp.Compare(otherName, name)) < 0
+			if theirs, _ := backends.RequestOf(value); older && request.Contradicts(theirs) {
+				return &plan.Problem{Reason: v1alpha1.IssueFailedReason, Message: "an older declaration wants another role for the same account; make them agree, or use two accounts"}
+			}
+		}
+	}
+	return nil
+}
+
 func within(size, limit int, what string) error {
 	if size > limit {
 		return backend.Errorf(backend.Rejected, "the %s is over the limit of %d", what, limit)
@@ -106,6 +135,7 @@ func (r *GeneratedSecretReconciler) issue(ctx context.Context, obj *v1alpha1.Gen
 			continue // If it is never made, the attempt runs out and is abandoned.
 		}
 		key, credential := setbackKeyOf(obj, debt.Value), credentialFor(obj.Namespace, debt.Credential)
+		credential.OwnRoleOnly = conn.ownRoleOnly
 		var issued backend.Issued
 		r.Backends.Pool.Line(conn.Backend).Once(func(ctx context.Context, client backend.Client) (err error) {
 			ctx, cancel := context.WithDeadline(ctx, debt.IssueBy)

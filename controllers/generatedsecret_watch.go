@@ -30,7 +30,7 @@ import (
 const (
 	// byHolder finds records and stamped Secrets by the object that wrote them.
 	byHolder = "holder"
-	// bySecret finds GeneratedSecrets by the name of any Secret or record that they read.
+	// bySecret finds GeneratedSecrets and IssuedCredentials by the name of any Secret or record that they read.
 	bySecret = "secret"
 	// byBackend finds GeneratedSecrets by "Kind/name" of any backend that they use.
 	byBackend = "backend"
@@ -42,6 +42,10 @@ func (r *GeneratedSecretReconciler) SetupWithManager(ctx context.Context, mgr ct
 		mgr.GetFieldIndexer().IndexField(ctx, &corev1.Secret{}, byHolder, indexHolder),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.GeneratedSecret{}, bySecret, indexSecrets),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.GeneratedSecret{}, byBackend, indexBackends),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.IssuedCredential{}, bySecret, func(o client.Object) []string {
+			name := o.(*v1alpha1.IssuedCredential).Spec.SecretName
+			return []string{name, record.Name(name)}
+		}),
 	); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -91,15 +90,9 @@ func (r *IssuedCredentialReconciler) gather(ctx context.Context, v view, req ctr
 	return facts, nil
 }
 
-// SetupWithManager starts the reconciler's watches.
+// SetupWithManager starts the reconciler's watches. It uses the GeneratedSecretReconciler's indexes.
 func (r *IssuedCredentialReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, options controller.Options) error {
-	if err := cmp.Or(
-		mgr.GetFieldIndexer().IndexField(ctx, &corev1.Secret{}, byCredentialID, func(o client.Object) []string { return credentialIDs(o.(*corev1.Secret)) }),
-		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.IssuedCredential{}, bySecret, func(o client.Object) []string {
-			name := o.(*v1alpha1.IssuedCredential).Spec.SecretName
-			return []string{name, record.Name(name)}
-		}),
-	); err != nil {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.Secret{}, byCredentialID, func(o client.Object) []string { return credentialIDs(o.(*corev1.Secret)) }); err != nil {
 		return err
 	}
 	requests := func(ctx context.Context, namespace, secret string, ids []string) (requests []ctrl.Request) {

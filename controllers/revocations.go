@@ -103,6 +103,7 @@ func (r *revocations) start(req ctrl.Request, c record.Credential, wake func()) 
 		return
 	}
 	credential := credentialFor(req.Namespace, c)
+	credential.LookOnly = true
 	v.line.Once(func(ctx context.Context, client backend.Client) error {
 		issuer := client.(backend.Issuer)
 		// Another server would have nothing to revoke, and report success.

@@ -129,7 +129,7 @@ type Tenancy struct {
 	SharedPaths []string `json:"sharedPaths,omitempty"`
 
 	// Roles lists the roles that every listed namespace may ask an issuer for.
-	// A PostgreSQL role under the namespace's own prefix needs no listing.
+	// A PostgreSQL role under the namespace's own prefix needs no listing if Holdfast creates it.
 	// +kubebuilder:validation:MaxItems=256
 	// +nullable
 	// +optional

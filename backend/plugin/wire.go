@@ -89,9 +89,9 @@ func entryFromWire(e *pluginv1.Entry) backend.Entry {
 }
 
 func credentialToWire(c backend.Credential) *pluginv1.Credential {
-	return &pluginv1.Credential{Id: c.ID, Namespace: c.Namespace, Parameters: c.Parameters, Handle: c.Handle}
+	return &pluginv1.Credential{Id: c.ID, Namespace: c.Namespace, Parameters: c.Parameters, Handle: c.Handle, LookOnly: c.LookOnly}
 }
 
 func credentialFromWire(c *pluginv1.Credential) backend.Credential {
-	return backend.Credential{ID: c.GetId(), Namespace: c.GetNamespace(), Parameters: c.GetParameters(), Handle: c.GetHandle()}
+	return backend.Credential{ID: c.GetId(), Namespace: c.GetNamespace(), Parameters: c.GetParameters(), Handle: c.GetHandle(), LookOnly: c.GetLookOnly()}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/backends/grafana"
@@ -25,8 +26,9 @@ type Request struct {
 	// TakesTurns is true if there is room for only one credential beside the current one.
 	TakesTurns bool
 
-	// adjustable is a parameter, if any, that Verify applies to an existing credential.
-	adjustable string
+	// account is the parameter, if any, that names an account, and adjustable one
+	// that belongs to the whole account and that Verify keeps as declared.
+	account, adjustable string
 }
 
 // Recipe is as for a Generator.
@@ -37,11 +39,28 @@ func (r *Request) Recipe() string {
 	return fmt.Sprintf("%s %s %s", r.Source, r.Backend, text)
 }
 
+// SameAccount reports whether a credential from a backend, with the parameters, is of this request's account.
+func (r *Request) SameAccount(backend v1alpha1.BackendRef, parameters map[string]string) bool {
+	return r.account != "" && backend.String() == r.Backend.String() && strings.EqualFold(parameters[r.account], r.Parameters[r.account])
+}
+
+// Adjust returns the parameters of a credential of the same account, with the account's setting as requested.
+func (r *Request) Adjust(parameters map[string]string) map[string]string {
+	adjusted := maps.Clone(parameters)
+	adjusted[r.adjustable] = r.Parameters[r.adjustable]
+	return adjusted
+}
+
+// Contradicts reports whether two requests would set one account to and fro. other may be nil.
+func (r *Request) Contradicts(other *Request) bool {
+	return other != nil && r.SameAccount(other.Backend, other.Parameters) && r.Parameters[r.adjustable] != other.Parameters[r.adjustable]
+}
+
 // RequestOf returns a value's request, or nil if its source makes none.
 func RequestOf(v v1alpha1.Value) (r *Request, err error) {
 	switch {
 	case v.GrafanaToken != nil:
-		r = &Request{Source: grafana.Source, Backend: v.GrafanaToken.BackendRef, Issued: true, adjustable: grafana.Role}
+		r = &Request{Source: grafana.Source, Backend: v.GrafanaToken.BackendRef, Issued: true, account: grafana.ServiceAccount, adjustable: grafana.Role}
 		r.Parameters, err = grafana.Parameters(*v.GrafanaToken)
 	case v.PostgresUser != nil:
 		r = &Request{Source: postgres.Source, Backend: v.PostgresUser.BackendRef, Issued: true, TakesTurns: true}

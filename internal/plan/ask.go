@@ -33,6 +33,8 @@ const (
 	Verify Call = iota
 	Prepare
 	Generate
+	// Locate makes no call. Its answer is only the Location.
+	Locate
 )
 
 // answer returns the answer to a question, or asks it and returns Pending.
@@ -53,9 +55,7 @@ func (p *planner) fresh(name string) []byte {
 		}
 		return p.Fresh[name]
 	}
-	r := p.answer(Question{Generate, name}, record.Credential{
-		Source: request.Source, BackendKind: request.Backend.Kind, Backend: request.Backend.Name, Parameters: request.Parameters,
-	})
+	r := p.answer(Question{Generate, name}, p.wanted(name))
 	switch {
 	case r.Problem != nil:
 		p.outlook.block(problemf(r.Problem.Reason, "%q: %s", name, r.Problem.Message))

@@ -38,7 +38,7 @@ type planner struct {
 	base     int64                   // The sequence that the record starts from.
 	recalled map[string]record.Entry // The values that it starts with.
 	made     map[string]bool         // The values that are new in this pass.
-	verified map[string]bool         // The issued values that are known to work.
+	health   map[string]health       // Of the issued values.
 	content  content
 
 	ask     Ask
@@ -49,7 +49,7 @@ type planner struct {
 func newPlanner(f Facts) *planner {
 	return &planner{
 		Facts: f, spec: &f.Object.Spec, status: &f.Object.Status, names: sortedKeys(f.Object.Spec.Values),
-		made: map[string]bool{}, verified: map[string]bool{},
+		made: map[string]bool{}, health: map[string]health{},
 		ask: Ask{Generate: map[string]backend.Generator{}, Backends: map[Question]record.Credential{}},
 	}
 }

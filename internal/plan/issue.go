@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -28,6 +27,8 @@ type Issuing struct {
 	Timeout time.Duration
 	// Announced has the IDs whose IssuedCredential exists.
 	Announced map[string]bool
+	// Orphans has, by value, the ID of an IssuedCredential of the target Secret that no record knows.
+	Orphans map[string]string
 	// Results has the outcomes of this process's calls, by ID.
 	Results map[string]IssueResult
 	// Setbacks has the last failure for each value.
@@ -73,12 +74,24 @@ func (p *planner) collect() (collected bool) {
 			continue
 		}
 		debt.Expires, debt.Details = result.Expires.UTC(), result.Details
+		if p.record.Values[debt.Value].Version == 0 {
+			p.reprieve(debt.Value)
+		}
 		next := p.replace(debt.Value, p.record.Values[debt.Value], result.Secret, v1alpha1.OriginGenerated)
 		next.Credential, next.Recipe, next.Spelling, next.Verbatim = &debt.Credential, debt.Recipe, "", true
 		next.Revision = max(p.record.Values[debt.Value].Revision, debt.Revision)
 		p.record.Values[debt.Value] = next
 	}
 	return collected
+}
+
+// reprieve restarts the wait for a value that was deleted under Delete and is back.
+func (p *planner) reprieve(name string) {
+	for i, debt := range p.record.Ledger {
+		if debt.Value == name && debt.State == record.Retired {
+			p.record.Ledger[i].GraceFrom, p.record.Ledger[i].RevokeAt = time.Time{}, time.Time{}
+		}
+	}
 }
 
 // claim makes this the home of all the record's credentials, if the object says so.
@@ -106,64 +119,46 @@ func (p *planner) tendCredentials() (complete bool) {
 			continue
 		}
 		entry, known := p.record.Values[name]
-		usable := !entry.Lost() && entry.Credential != nil
-		complete = complete && usable
+		complete = complete && !entry.Lost()
 		_, inSecret := p.live.value(name)
 		switch {
 		case p.spec.Suspend:
 		case !known && inSecret && !p.wrote(name):
 			p.trouble(conflictf("Secret %q already has the key %q, and Holdfast cannot verify or revoke what it did not issue; remove the key, or declare it as existing", p.Target.Name, name))
-		case !usable && !entry.Lost() && p.refusal(name) != "":
-			p.trouble(conflictf("%q holds a value that was not issued, and cannot be replaced because %s", name, p.refusal(name)))
-		case !usable:
+		case !known && p.Issuing.Orphans[name] != "":
+			p.trouble(problemf(v1alpha1.ValueLostReason, "%q was issued before, as IssuedCredential %s, and is in neither Secret %q nor its record; restore them, or revoke that credential and delete its object to get a new one", name, p.Issuing.Orphans[name], p.Target.Name))
+		case entry.Lost():
 			p.attempt(name)
 		default:
-			p.verify(name)
-			requested := p.rotationRequested(name) && p.refusal(name) == ""
-			switch {
-			case p.attempting(name) != nil:
-				p.attempt(name)
-			case !requested && !p.due(name), p.awaitsTurn(name):
-			case p.isPublished(name):
-				p.attempt(name)
-			default: // Not while the last one has yet to reach the Secret.
-				p.outlook.unsettled = true
-			}
+			p.maintain(name)
 		}
 	}
 	return complete
 }
 
-// trouble notes a reason not to be Ready that stops no write.
-func (p *planner) trouble(problem *Problem) { p.outlook.trouble = cmp.Or(p.outlook.trouble, problem) }
-
-func (p *planner) verify(name string) {
-	entry, request := p.record.Values[name], p.requests[name]
-	if entry.Recipe == request.Recipe() && !maps.Equal(entry.Credential.Parameters, request.Parameters) {
-		adjusted := *entry.Credential
-		adjusted.Parameters, entry.Credential = request.Parameters, &adjusted
-		p.record.Values[name] = entry
+// maintain verifies a value that has bytes, and replaces it when that is due.
+func (p *planner) maintain(name string) {
+	entry, source := p.record.Values[name], p.requests[name].Source
+	fromSource := entry.Credential != nil && entry.Credential.Source == source
+	if fromSource {
+		p.verify(name)
 	}
-	expired := func(what string) {
-		p.trouble(problemf(v1alpha1.ExpiredReason, "%q: credential %s %s; raise rotation.revision above %d for a new one", name, entry.Credential.ID, what, entry.Revision))
-	}
-	if p.passed(entry.Credential.Expires) {
-		expired("has expired")
-		return
-	}
-	switch r := p.answer(Question{Verify, name}, *entry.Credential); {
-	case r.Pending:
+	wanted := p.rotationRequested(name) && p.refusal(name) == "" || p.due(name)
+	switch {
+	case p.attempting(name) != nil:
+		p.attempt(name)
+	case !wanted && !fromSource:
+		p.trouble(problemf(v1alpha1.ValueMissingReason, "%q holds a value that %s did not issue; to replace it, raise rotation.revision above %d while it is neither locked nor kept by another", name, source, entry.Revision))
+	case !wanted, p.awaitsTurn(name):
+	case p.isPublished(name):
+		p.attempt(name)
+	default: // Not while the last one has yet to reach the Secret.
 		p.outlook.unsettled = true
-	case r.Problem != nil:
-		p.trouble(problemf(r.Problem.Reason, "%q: %s", name, r.Problem.Message))
-	case r.Err == nil:
-		p.verified[name] = true
-	case r.Err.Kind == backend.NotFound || r.Err.Kind == backend.Deleted:
-		expired(r.Err.Message)
-	default:
-		p.trouble(problemf(v1alpha1.BackendNotReadyReason, "%q cannot be verified with %s: %s; Holdfast keeps trying", name, BackendOf(*entry.Credential), r.Err.Message))
 	}
 }
+
+// trouble notes a reason not to be Ready that stops no write.
+func (p *planner) trouble(problem *Problem) { p.outlook.trouble = cmp.Or(p.outlook.trouble, problem) }
 
 // attempting returns a value's pending attempt, if there is one here.
 func (p *planner) attempting(name string) *record.Debt { return p.debtOf(name, record.Pending) }
@@ -179,9 +174,10 @@ func (p *planner) debtOf(name string, state record.State) *record.Debt {
 	return &p.record.Ledger[i]
 }
 
-// awaitsTurn reports whether the next credential needs the place of one that is still in its grace period.
+// awaitsTurn reports whether the next credential needs the place of one that is still in its
+// grace period. If the current one is dead, it can have that one's place.
 func (p *planner) awaitsTurn(name string) bool {
-	return p.issues(name) && p.requests[name].TakesTurns && p.debtOf(name, record.Retired) != nil
+	return p.issues(name) && p.requests[name].TakesTurns && p.health[name] != dead && p.debtOf(name, record.Retired) != nil
 }
 
 // attempt takes the next step towards a new credential. There is one attempt at
@@ -197,19 +193,19 @@ func (p *planner) attempt(name string) {
 		}
 		return
 	}
-	if abandoned := p.debtOf(name, record.Abandoned); abandoned != nil {
-		failed(abandoned.Failure)
-		return
+	credential := p.wanted(name)
+	if last := p.record.Values[name].Credential; last != nil && request.SameAccount(BackendOf(*last), last.Parameters) {
+		credential.Handle = last.Handle
 	}
-	if !setback.NotBefore.IsZero() && !p.passed(setback.NotBefore) {
+	r := p.answer(Question{Prepare, name}, credential)
+	abandoned := slices.IndexFunc(p.record.Ledger, func(d record.Debt) bool {
+		return d.Value == name && d.State == record.Abandoned && d.Home == p.Issuing.Home && d.Location == Location(r.Location)
+	})
+	switch {
+	case abandoned >= 0:
+		failed(p.record.Ledger[abandoned].Failure)
+	case !setback.NotBefore.IsZero() && !p.passed(setback.NotBefore):
 		failed(setback.Message)
-		return
-	}
-
-	credential := record.Credential{
-		Source: request.Source, BackendKind: request.Backend.Kind, Backend: request.Backend.Name, Parameters: request.Parameters, Home: p.Issuing.Home,
-	}
-	switch r := p.answer(Question{Prepare, name}, credential); {
 	case r.Problem != nil:
 		p.trouble(problemf(r.Problem.Reason, "%q: %s", name, r.Problem.Message))
 	case r.Err != nil:

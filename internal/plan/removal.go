@@ -33,11 +33,14 @@ func Remove(obj *v1alpha1.GeneratedSecret, place Place, others []v1alpha1.Genera
 	}
 
 	removal := Removal{Remains: &record.Record{Header: m.record.Header, Values: map[string]record.Entry{}, Ledger: m.record.Ledger}}
-	removal.Remains.Adopted, removal.Remains.Changes = false, 0
+	removal.Remains.Adopted = false
 	for _, name := range sortedKeys(m.record.Values) {
 		if entry := m.record.Values[name]; entry.Credential != nil {
 			removal.Remains.Retire(name, entry)
 			removal.Keys = append(removal.Keys, name)
+			for detail := range entry.Credential.Details {
+				removal.Keys = append(removal.Keys, name+"."+detail)
+			}
 		}
 	}
 	for i, debt := range removal.Remains.Ledger {

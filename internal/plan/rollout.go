@@ -3,11 +3,13 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
 const (
@@ -37,17 +39,21 @@ func (p *planner) rolling() bool { return p.record.RolledOut < p.record.Changes 
 
 // noteData counts a change of the Secret's data. A first publication is none, and neither is a repair.
 func (p *planner) noteData() {
-	r, digest := p.record, p.content.digest()
-	changed := r.Digest != digest
+	r, sum := p.record, p.content.digest()
+	changed := r.Digest != sum
 	if r.Digest == "" { // The record was rebuilt, so the Secret is all there is to compare with.
 		changed = p.stamp != nil && !p.content.isIn(p.live.Data)
 	}
-	for _, entry := range r.Values {
-		if changed && (p.stamp != nil || len(p.status.Values) > 0 || entry.MadeFor != p.Object.UID) {
-			r.Changes, r.RollingSince, changed = r.Changes+1, p.Now.UTC(), false
-		}
+	seen := p.stamp != nil || len(p.status.Values) > 0 ||
+		slices.ContainsFunc(p.names, func(name string) bool { return r.Values[name].MadeFor != p.Object.UID })
+	// The object was deleted under Delete and is back. Pods still run with credentials that are to be revoked.
+	returned := r.Digest == "" && p.stamp == nil &&
+		slices.ContainsFunc(r.Ledger, func(d record.Debt) bool { return d.State == record.Retired && d.RevokeAt.IsZero() })
+	if changed && seen || returned {
+		r.Changes, r.RollingSince = r.Changes+1, p.Now.UTC()
+		r.Mark = fmt.Sprintf("%d-%.8s", r.Changes, digest(p.NewLineage))
 	}
-	if r.Digest = digest; len(p.spec.Rollout) == 0 {
+	if r.Digest = sum; len(p.spec.Rollout) == 0 {
 		r.RolledOut, r.RollingSince = r.Changes, time.Time{}
 	}
 }
@@ -61,8 +67,7 @@ func (p *planner) rollOut(d *Decision) {
 	if d.Writes() || p.spec.Suspend {
 		return
 	}
-	// With the lineage, so that a rebuilt record does not repeat a mark.
-	mark, done := fmt.Sprintf("%.8s-%d", digest(p.record.Lineage), p.record.Changes), true
+	mark, done := p.record.Mark, true
 	var restart []v1alpha1.Workload
 	var obstacles []string
 	for _, workload := range p.spec.Rollout {

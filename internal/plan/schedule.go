@@ -22,6 +22,9 @@ func (p *planner) validateRotation() *Problem {
 				return invalidf("spec.values.%s.rotation.every: this source makes no new values; remove the field", name)
 			}
 		}
+		if request := p.requests[name]; request != nil && request.TakesTurns && value.Rotation.GracePeriod == v1alpha1.Forever {
+			return invalidf("spec.values.%s.rotation.gracePeriod: forever would never free a login for the next rotation; give a duration", name)
+		}
 		if grace := value.Rotation.GracePeriod; grace != "" && grace != v1alpha1.Forever {
 			if _, err := v1alpha1.Duration(grace).Parse(); err != nil {
 				return invalidf("spec.values.%s.rotation.gracePeriod %s, or forever", name, err)
@@ -116,7 +119,7 @@ func (p *planner) startGrace() {
 	}
 	for i, debt := range p.record.Ledger {
 		// A successor that is not known to work relieves no one.
-		if debt.State == record.Retired && debt.GraceFrom.IsZero() && (!p.issues(debt.Value) || p.verified[debt.Value]) {
+		if debt.State == record.Retired && debt.GraceFrom.IsZero() && (!p.issues(debt.Value) || p.health[debt.Value] == working) {
 			p.record.Ledger[i].GraceFrom = now
 		}
 	}

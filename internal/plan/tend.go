@@ -171,6 +171,8 @@ func (f CredentialFacts) known(fate Fate, m *mention) Fate {
 			})
 		}
 		return fate.as(v1alpha1.IssuingReason, "is being issued")
+	case m.State == record.Retired && m.holder != nil && m.holder.Spec.Suspend:
+		return fate.as(v1alpha1.RetiredReason, "stays good while its GeneratedSecret is suspended")
 	case m.RevokeAt.IsZero():
 		return fate.as(v1alpha1.RetiredReason, "stays good until its successor is rolled out and a grace period has ended")
 	case f.Now.Before(m.RevokeAt):

@@ -59,6 +59,8 @@ type Header struct {
 	RenamedFrom string `json:"renamedFrom,omitempty"`
 	// Changes counts the changes to the Secret's data since it was first written.
 	Changes int64 `json:"changes,omitempty"`
+	// Mark stands for the last of them on workloads. It is partly random, because a restore takes the count back.
+	Mark string `json:"mark,omitempty"`
 }
 
 // Record holds the values of one Secret, including those no longer declared.

@@ -70,3 +70,31 @@ func TestPostgresTakesOverNoRole(t *testing.T) {
 	e.fails("twin", v1alpha1.IssueFailedReason, "are both active")
 	e.True(p.works(data))
 }
+
+func TestPostgresReplacesABrokenLoginDuringAGracePeriod(t *testing.T) {
+	e := setup(t)
+	p, db := e.withPostgres(nil)
+	old := e.publish("db", p.spec(e.ns, "", ""))
+	broken := e.publish("db", p.spec(e.ns, "revision: 1", ""))
+	e.NoError(db.Exec(ctx, fmt.Sprintf(`ALTER ROLE %q NOLOGIN`, broken["cred.username"])))
+	e.declare("db", p.spec(e.ns, "revision: 2", ""))
+	e.awaitVersion("db", "cred", 3)
+	e.True(p.works(old) && p.works(e.data("db")))
+
+	e.NoError(db.Exec(ctx, fmt.Sprintf(`DROP ROLE %q`, e.ns)))
+	e.reconcile("db")
+	e.fails("db", v1alpha1.ExpiredReason, "no longer a member")
+}
+
+func TestASharedPostgresGivesNoRoleForItsNameAlone(t *testing.T) {
+	e := clusterWide(t)
+	_, db := e.withPostgres(nil)
+	ref := e.share(fmt.Sprintf("namespaces: [%s], postgres: {insecure: true, address: %s, auth: {username: admin-%[1]s, passwordSecretRef: {namespace: %[1]s, name: admin, key: password}}}", e.ns, db.Addr))
+	spec := func(role string, revision int) string {
+		return fmt.Sprintf(`{values: {cred: {postgresUser: {%s, role: %s_%s}, rotation: {revision: %d}}}}`, ref, e.ns, role, revision)
+	}
+	e.NoError(db.Exec(ctx, fmt.Sprintf(`CREATE ROLE "%s_dba"`, e.ns)))
+	e.declare("db", spec("dba", 0))
+	e.fails("db", v1alpha1.IssueFailedReason, "spec.roles does not list it")
+	e.NotEqual(e.publish("db", spec("app", 0)), e.publish("db", spec("app", 1)))
+}

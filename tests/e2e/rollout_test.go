@@ -136,3 +136,35 @@ func TestTheGracePeriodWaitsForTheRollout(t *testing.T) {
 	e.False(p.works(old))
 	e.awaitRestarts("Deployment", 1)
 }
+
+func TestAReturnOrARestoreStillRestarts(t *testing.T) {
+	e := setup(t)
+	p, _, _ := e.withGrafana(directly)
+	e.apply(workloadManifest("Deployment"))
+	spec := func(revision int) string {
+		return p.spec("shop", fmt.Sprintf("revision: %d, gracePeriod: 1h", revision), "deletionPolicy: Delete, rollout: [{kind: Deployment, name: app}]")
+	}
+	roll := func(restarts int64) {
+		e.awaitRestarts("Deployment", restarts)
+		e.setWorkloadStatus("Deployment", rolledOut["Deployment"])
+		e.awaitRollout("db", "")
+	}
+	e.publish("db", spec(0))
+	id := e.credentialID()
+	e.delete(e.objectRef("db"))
+	e.awaitGone(e.objectRef("db"))
+	e.publish("db", spec(0))
+	e.await(func() error {
+		if deadline := get(e, e.credentialRef(id)).Spec.RevokeAt; deadline != "" {
+			return fmt.Errorf("what the pods still use is to be revoked at %s", deadline)
+		}
+		return nil
+	})
+	roll(1)
+
+	secret, record := e.backup(e.secretRef("db")), e.backup(e.recordRef("db"))
+	e.publish("db", spec(1))
+	roll(2)
+	e.whileDown(func() { e.restore(secret, record); e.clearStatus("db") })
+	roll(3)
+}

@@ -473,7 +473,9 @@ type Credential struct {
 	Namespace  string            `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	Parameters map[string]string `protobuf:"bytes,3,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// What Prepare returned.
-	Handle        string `protobuf:"bytes,4,opt,name=handle,proto3" json:"handle,omitempty"`
+	Handle string `protobuf:"bytes,4,opt,name=handle,proto3" json:"handle,omitempty"`
+	// In Verify: change nothing.
+	LookOnly      bool `protobuf:"varint,5,opt,name=look_only,json=lookOnly,proto3" json:"look_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -534,6 +536,13 @@ func (x *Credential) GetHandle() string {
 		return x.Handle
 	}
 	return ""
+}
+
+func (x *Credential) GetLookOnly() bool {
+	if x != nil {
+		return x.LookOnly
+	}
+	return false
 }
 
 type PrepareRequest struct {
@@ -939,7 +948,7 @@ const file_v1_plugin_proto_rawDesc = "" +
 	"\x05entry\x18\x02 \x01(\v2\x19.holdfast.plugin.v1.EntryR\x05entry\x12\x1a\n" +
 	"\bexpected\x18\x03 \x01(\tR\bexpected\"@\n" +
 	"\rWriteResponse\x12/\n" +
-	"\x05entry\x18\x01 \x01(\v2\x19.holdfast.plugin.v1.EntryR\x05entry\"\xe1\x01\n" +
+	"\x05entry\x18\x01 \x01(\v2\x19.holdfast.plugin.v1.EntryR\x05entry\"\xfe\x01\n" +
 	"\n" +
 	"Credential\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
@@ -947,7 +956,8 @@ const file_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"parameters\x18\x03 \x03(\v2..holdfast.plugin.v1.Credential.ParametersEntryR\n" +
 	"parameters\x12\x16\n" +
-	"\x06handle\x18\x04 \x01(\tR\x06handle\x1a=\n" +
+	"\x06handle\x18\x04 \x01(\tR\x06handle\x12\x1b\n" +
+	"\tlook_only\x18\x05 \x01(\bR\blookOnly\x1a=\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"P\n" +

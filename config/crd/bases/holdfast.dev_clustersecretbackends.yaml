@@ -606,7 +606,7 @@ spec:
               roles:
                 description: |-
                   Roles lists the roles that every listed namespace may ask an issuer for.
-                  A PostgreSQL role under the namespace's own prefix needs no listing.
+                  A PostgreSQL role under the namespace's own prefix needs no listing if Holdfast creates it.
                 items:
                   type: string
                 maxItems: 256

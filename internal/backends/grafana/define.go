@@ -23,13 +23,13 @@ const (
 	Source = "grafanaToken"
 
 	Role           = "role"
-	serviceAccount = "serviceAccount"
+	ServiceAccount = "serviceAccount"
 	secondsToLive  = "secondsToLive"
 )
 
 // Parameters returns the parameters for a value.
 func Parameters(spec v1alpha1.GrafanaToken) (map[string]string, error) {
-	parameters := map[string]string{serviceAccount: spec.ServiceAccount, Role: spec.Role}
+	parameters := map[string]string{ServiceAccount: spec.ServiceAccount, Role: spec.Role}
 	if spec.Lifetime != "" {
 		lifetime, err := spec.Lifetime.Parse()
 		if err != nil || lifetime < 3*time.Second {
@@ -42,7 +42,7 @@ func Parameters(spec v1alpha1.GrafanaToken) (map[string]string, error) {
 }
 
 func wants(parameters map[string]string) (connect.Wants, error) {
-	name := parameters[serviceAccount]
+	name := parameters[ServiceAccount]
 	if name == "" || name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return connect.Wants{}, errors.New("serviceAccount must be a name on one line, with no space around it")
 	}

@@ -39,13 +39,13 @@ func (g *issuer) Check(ctx context.Context) error {
 }
 
 func (g *issuer) Prepare(ctx context.Context, c backend.Credential) (string, error) {
-	found, tokens, err := g.open(ctx, c.Parameters[serviceAccount])
+	found, tokens, err := g.open(ctx, c.Parameters[ServiceAccount])
 	switch {
 	case err != nil:
 		return "", err
 	case found != nil && found.IsDisabled:
 		return "", backend.Errorf(backend.Rejected, "the service account is disabled in Grafana")
-	case found == nil || madeByHoldfast(tokens):
+	case found == nil || c.Handle == ownAccount || madeByHoldfast(tokens):
 		return ownAccount, nil
 	}
 	return "", nil
@@ -59,13 +59,13 @@ func (g *issuer) Issue(ctx context.Context, c backend.Credential) (issued backen
 	defer unlock()
 
 	name := tokenPrefix + c.ID
-	found, err := g.find(ctx, c.Parameters[serviceAccount])
+	found, err := g.find(ctx, c.Parameters[ServiceAccount])
 	if found == nil || c.Handle == ownAccount {
 		name += "-" + ownAccount
 	}
 	if err == nil && found == nil {
 		found = &account{}
-		err = g.call(ctx, http.MethodPost, "", map[string]string{"name": c.Parameters[serviceAccount], "role": c.Parameters[Role]}, found)
+		err = g.call(ctx, http.MethodPost, "", map[string]string{"name": c.Parameters[ServiceAccount], "role": c.Parameters[Role]}, found)
 	} else if err == nil {
 		err = g.keepRole(ctx, found, c)
 	}
@@ -88,14 +88,14 @@ func (g *issuer) Issue(ctx context.Context, c backend.Credential) (issued backen
 }
 
 func (g *issuer) keepRole(ctx context.Context, found *account, c backend.Credential) error {
-	if found.Role == c.Parameters[Role] {
+	if c.LookOnly || found.Role == c.Parameters[Role] {
 		return nil
 	}
 	return g.call(ctx, http.MethodPatch, fmt.Sprint("/", found.ID), map[string]string{"name": found.Name, "role": c.Parameters[Role]}, &struct{}{})
 }
 
 func (g *issuer) Verify(ctx context.Context, c backend.Credential) error {
-	found, tokens, err := g.open(ctx, c.Parameters[serviceAccount])
+	found, tokens, err := g.open(ctx, c.Parameters[ServiceAccount])
 	switch i := slices.IndexFunc(tokens, isOurs(c)); {
 	case err != nil:
 		return err
@@ -114,7 +114,7 @@ func (g *issuer) Revoke(ctx context.Context, c backend.Credential) error {
 	}
 	defer unlock()
 
-	found, tokens, err := g.open(ctx, c.Parameters[serviceAccount])
+	found, tokens, err := g.open(ctx, c.Parameters[ServiceAccount])
 	if found == nil || err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (g *issuer) Revoke(ctx context.Context, c backend.Credential) error {
 		return nil
 	}
 	// Deleting an account deletes its tokens, so look once more.
-	if found, tokens, err = g.open(ctx, c.Parameters[serviceAccount]); found == nil || err != nil || len(tokens) > 0 {
+	if found, tokens, err = g.open(ctx, c.Parameters[ServiceAccount]); found == nil || err != nil || len(tokens) > 0 {
 		return err
 	}
 	return g.call(ctx, http.MethodDelete, fmt.Sprint("/", found.ID), nil, &struct{}{})
@@ -139,7 +139,7 @@ func (g *issuer) Revoke(ctx context.Context, c backend.Credential) error {
 var accountLocks sync.Map // Of server and name to a channel with room for one.
 
 func (g *issuer) lock(ctx context.Context, c backend.Credential) (unlock func(), _ error) {
-	entry, _ := accountLocks.LoadOrStore([2]string{g.base, strings.ToLower(c.Parameters[serviceAccount])}, make(chan struct{}, 1))
+	entry, _ := accountLocks.LoadOrStore([2]string{g.base, strings.ToLower(c.Parameters[ServiceAccount])}, make(chan struct{}, 1))
 	turn := entry.(chan struct{})
 	select {
 	case turn <- struct{}{}:

@@ -20,7 +20,7 @@ import (
 
 type issuer struct{ config *pgx.ConnConfig }
 
-// mark is the comment on a login that Holdfast created. It is a stored format.
+// mark is the comment on a role that Holdfast created. It is a stored format.
 type mark struct {
 	Namespace  string `json:"holdfast.dev/namespace"`
 	Credential string `json:"credential"`
@@ -50,10 +50,19 @@ func (l login) holds(c backend.Credential) bool {
 
 // checkOwner refuses a role that Holdfast did not create for this namespace.
 func (l login) checkOwner(name string, c backend.Credential) error {
-	if l.exists && l.Namespace != c.Namespace {
-		return backend.Errorf(backend.Rejected, "role %q exists and Holdfast did not create it for this namespace; set another postgresUser.name", name)
+	if l.exists && (l.Namespace != c.Namespace || l.Credential == "") {
+		return backend.Errorf(backend.Rejected, "role %q exists and Holdfast did not create it for this namespace as a login; set another postgresUser.name", name)
 	}
 	return nil
+}
+
+// privileges returns the privilege role, if the credential may have it.
+func (s session) privileges(ctx context.Context, c backend.Credential) (login, error) {
+	role, err := s.login(ctx, c.Parameters[roleParameter])
+	if err == nil && c.OwnRoleOnly && role.exists && role.Namespace != c.Namespace {
+		err = backend.Errorf(backend.Denied, "role %q exists, Holdfast did not create it for this namespace, and the backend's spec.roles does not list it", c.Parameters[roleParameter])
+	}
+	return role, err
 }
 
 // with runs do on the login that a credential's handle names.
@@ -83,6 +92,9 @@ func (p *issuer) Check(ctx context.Context) error {
 func (p *issuer) Prepare(ctx context.Context, c backend.Credential) (idle string, _ error) {
 	names := logins(c.Parameters)
 	err := transact(ctx, p.config, c.Parameters[nameParameter], func(s session) error {
+		if _, err := s.privileges(ctx, c); err != nil {
+			return err
+		}
 		for _, name := range slices.Backward(names[:]) {
 			l, err := s.login(ctx, name)
 			if err := cmp.Or(err, l.checkOwner(name, c)); err != nil {
@@ -93,7 +105,7 @@ func (p *issuer) Prepare(ctx context.Context, c backend.Credential) (idle string
 			}
 		}
 		if idle == "" {
-			return backend.Errorf(backend.Conflict, "logins %q and %q are both active; if nothing uses one of them, ALTER ROLE it NOLOGIN", names[0], names[1])
+			return backend.Errorf(backend.Conflict, "logins %q and %q are both active; another object, or a value that is no longer declared, may hold one; if nothing uses it, ALTER ROLE it NOLOGIN", names[0], names[1])
 		}
 		return nil
 	})
@@ -112,9 +124,10 @@ func (p *issuer) Issue(ctx context.Context, c backend.Credential) (backend.Issue
 	}
 	name, role := c.Handle, c.Parameters[roleParameter]
 	comment, _ := json.Marshal(mark{c.Namespace, c.ID, role})
+	roleComment, _ := json.Marshal(mark{Namespace: c.Namespace})
 
 	return backend.Issued{Secret: secret, Details: map[string]string{"username": name}}, p.with(ctx, c, func(s session, l login) error {
-		privileges, err := s.login(ctx, role)
+		privileges, err := s.privileges(ctx, c)
 		former, formerErr := s.login(ctx, l.Role)
 		if err := cmp.Or(err, formerErr, l.checkOwner(name, c)); err != nil {
 			return err
@@ -128,6 +141,7 @@ func (p *issuer) Issue(ctx context.Context, c backend.Credential) (backend.Issue
 			args     []string
 		}{
 			{!privileges.exists, "CREATE ROLE %I NOLOGIN", []string{role}},
+			{!privileges.exists, "COMMENT ON ROLE %I IS %L", []string{role, string(roleComment)}},
 			{!l.exists, "CREATE ROLE %I", []string{name}},
 			{former.exists && l.Role != role, "REVOKE %I FROM %I", []string{l.Role, name}},
 			{true, "GRANT %I TO %I", []string{role, name}},
@@ -147,11 +161,16 @@ func (p *issuer) Issue(ctx context.Context, c backend.Credential) (backend.Issue
 }
 
 func (p *issuer) Verify(ctx context.Context, c backend.Credential) error {
-	return p.with(ctx, c, func(_ session, l login) error {
+	return p.with(ctx, c, func(s session, l login) error {
 		if !l.holds(c) || !l.active {
 			return backend.Errorf(backend.NotFound, "is no longer the active password of login %q", c.Handle)
 		}
-		return nil
+		var member bool
+		err := s.tx.QueryRow(ctx, "SELECT count(*) > 0 FROM pg_roles WHERE rolname = $2 AND pg_has_role($1::name, oid, 'MEMBER')", c.Handle, l.Role).Scan(&member)
+		if err == nil && !member {
+			return backend.Errorf(backend.Deleted, "is of a login that is no longer a member of its role")
+		}
+		return err
 	})
 }
 
