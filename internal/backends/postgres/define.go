@@ -6,9 +6,9 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -59,13 +59,13 @@ func logins(parameters map[string]string) [2]string {
 func Define(spec v1alpha1.Postgres) (*connect.Definition, error) {
 	address, _ := connect.Address("https://"+strings.TrimSpace(spec.Address), false)
 	u, _ := url.Parse(address)
-	port, err := strconv.ParseUint(cmp.Or(u.Port(), "5432"), 10, 16)
-	port16 := uint16(port) //nolint:gosec // Parsed as 16 bits.
+	var port uint16
+	_, err := fmt.Sscanf(cmp.Or(u.Port(), "5432"), "%d", &port)
 	if address == "" || u.Path != "" || err != nil {
 		return nil, errors.New("spec.postgres.address must be a host or host:port, and not a metadata service's")
 	}
 	d := &connect.Definition{
-		Location: "postgres " + u.Hostname() + " " + strconv.FormatUint(port, 10), Separator: "_", Sources: []string{Source}, Wants: wants,
+		Location: fmt.Sprintf("postgres %s %d", u.Hostname(), port), Separator: "_", Sources: []string{Source}, Wants: wants,
 		Secrets: []v1alpha1.ObjectRef{spec.Auth.PasswordSecretRef.ObjectRef},
 	}
 	if spec.CASecretRef != nil {
@@ -78,7 +78,7 @@ func Define(spec v1alpha1.Postgres) (*connect.Definition, error) {
 		if err != nil {
 			return nil, err
 		}
-		config.Host, config.Port, config.Fallbacks, config.DialFunc = u.Hostname(), port16, nil, env.Transport.DialContext
+		config.Host, config.Port, config.Fallbacks, config.DialFunc = u.Hostname(), port, nil, env.Transport.DialContext
 		config.Database, config.User = cmp.Or(spec.Database, "postgres"), spec.Auth.Username
 		config.RuntimeParams = map[string]string{"application_name": "holdfast", "client_encoding": "UTF8"}
 		config.DefaultQueryExecMode = pgx.QueryExecModeExec // Works behind a pooler too.
