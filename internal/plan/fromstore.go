@@ -98,6 +98,6 @@ func (p *planner) needsBackends() bool {
 	return slices.ContainsFunc(p.names, func(name string) bool {
 		held, from := p.record.Values[name], p.spec.Values[name].FromStore
 		return held.Lost() && (from != nil || p.requests[name] != nil || len(p.spec.Stores) > 0) || from != nil && held.Recipe != sourceRecipe(from) ||
-			p.issues(name) && (held.Credential == nil || held.Lost())
+			p.issues(name) && held.Credential == nil
 	})
 }
