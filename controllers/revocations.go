@@ -102,16 +102,23 @@ func (r *revocations) start(req ctrl.Request, c record.Credential, wake func()) 
 		finish(backend.Errorf(backend.Unavailable, "%s", v.obstacle.Message))
 		return
 	}
-	credential := credentialFor(req.Namespace, c)
-	credential.LookOnly = true
 	v.line.Once(func(ctx context.Context, client backend.Client) error {
-		issuer := client.(backend.Issuer)
-		// Another server would have nothing to revoke, and report success.
-		if v.location != c.Location {
-			if err := issuer.Verify(ctx, credential); backend.KindOf(err) == backend.NotFound {
-				return backend.Errorf(backend.Rejected, "%s now has another address, where the credential is not known; point it back, or revoke it by hand and delete this object", plan.BackendOf(c))
-			}
-		}
-		return issuer.Revoke(ctx, credential)
+		return revokeAt(ctx, client.(backend.Issuer), v.location, req.Namespace, c)
 	}, finish)
+}
+
+// revokeAt revokes a credential with the issuer at a location. If that is not where it was
+// issued, the issuer must first show that it knows it: another server would have nothing to revoke, and report success.
+func revokeAt(ctx context.Context, issuer backend.Issuer, location, namespace string, c record.Credential) error {
+	credential := credentialFor(namespace, c)
+	credential.LookOnly = true
+	if location != c.Location {
+		switch err := issuer.Verify(ctx, credential); {
+		case backend.KindOf(err) == backend.NotFound:
+			return backend.Errorf(backend.Rejected, "%s now has another address, where the credential is not known; point it back, or revoke it by hand and delete this object", plan.BackendOf(c))
+		case err != nil && backend.KindOf(err) != backend.Deleted:
+			return err
+		}
+	}
+	return issuer.Revoke(ctx, credential)
 }
