@@ -3,6 +3,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,8 @@ type GeneratedSecretReconciler struct {
 	Shard labels.Selector
 	// DefaultGrace is the grace period of a value that sets none.
 	DefaultGrace time.Duration
+	// RecordLabels are set on every record.
+	RecordLabels map[string]string
 	// Wake asks for another pass. SetupWithManager sets it.
 	Wake func(ctrl.Request)
 
@@ -109,7 +112,7 @@ func (r *GeneratedSecretReconciler) act(ctx context.Context, facts plan.Facts, d
 		return r.report(ctx, facts, *d)
 	}
 	if !errors.Is(err, writer.ErrStale) {
-		failure := plan.Decision{Problem: &plan.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error()}}
+		failure := plan.Decision{Problem: d.Failing(plan.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error()})}
 		_ = r.report(ctx, facts, failure) // The retry reports again.
 	}
 	return err
@@ -120,12 +123,12 @@ func (r *GeneratedSecretReconciler) writer() writer.Writer {
 }
 
 func (r *GeneratedSecretReconciler) write(ctx context.Context, facts plan.Facts, d *plan.Decision) (err error) {
-	w := r.writer()
+	w, place := r.writer(), cmp.Or(d.Former, &facts.Target)
 	if d.Record != nil {
-		err = w.Store(ctx, facts.Object.Namespace, facts.Target.Record, d.Record)
+		err = w.Store(ctx, facts.Object.Namespace, place.Record, d.Record)
 	}
 	if err == nil && d.Secret != nil {
-		d.Published.SecretUID, err = w.Publish(ctx, facts.Target.Secret, d.Secret)
+		d.Published.SecretUID, err = w.Publish(ctx, place.Secret, d.Secret)
 	}
 	if err == nil && d.Restart != nil {
 		err = r.restart(ctx, facts.Object, d.Restart)

@@ -33,9 +33,13 @@ func (r *GeneratedSecretReconciler) gather(ctx context.Context, v view, obj *v1a
 		Source:       r.Inventory.Source(v1alpha1.GeneratedSecretKind, obj),
 		Now:          time.Now(),
 		DefaultGrace: r.DefaultGrace,
+		RecordLabels: r.RecordLabels,
 		NewLineage:   string(uuid.NewUUID()),
 	}
 	facts.SecretAppliers, facts.SecretApplyBegan = r.secretAppliers(obj.Namespace, obj.SecretName())
+	if last := obj.Status.Published.SecretName; last != "" && last != obj.SecretName() {
+		facts.FormerAppliers, _ = r.secretAppliers(obj.Namespace, last)
+	}
 	var err error
 	if facts.Target, err = v.place(ctx, obj, obj.SecretName()); err != nil {
 		return facts, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/record"
 	"github.com/holdfast-dev/holdfast/internal/tenancy"
 )
 
@@ -33,7 +34,7 @@ func (r *GeneratedSecretReconciler) gatherNeighbours(ctx context.Context, v view
 		}
 		// Without consent nothing is read, so not even an error depends on what is there.
 		if len(candidates) > 0 || name.Namespace == obj.Namespace {
-			if n.Secrets[name], err = v.neighbour(ctx, name, candidates); err != nil {
+			if n.Secrets[name], err = v.neighbour(ctx, name, candidates, name.Namespace != obj.Namespace); err != nil {
 				return n, err
 			}
 		}
@@ -47,19 +48,24 @@ func (r *GeneratedSecretReconciler) gatherNeighbours(ctx context.Context, v view
 	return n, err
 }
 
-// neighbour reads a Secret and then its owner. So a value that was published after consent was withdrawn is never seen with that consent.
-func (v view) neighbour(ctx context.Context, name client.ObjectKey, candidates []v1alpha1.GeneratedSecret) (n plan.Neighbour, err error) {
+// neighbour reads a Secret, its record and then its owner. So a value that was published after consent was withdrawn is never seen with that consent.
+func (v view) neighbour(ctx context.Context, name client.ObjectKey, candidates []v1alpha1.GeneratedSecret, abroad bool) (n plan.Neighbour, err error) {
 	if n.Secret, err = v.secret(ctx, name.Namespace, name.Name); err != nil {
 		return n, err
 	}
-	var holder string
-	if n.Secret != nil {
-		holder = headerOf(n.Secret).Holder
-	}
-	i := slices.IndexFunc(candidates, func(c v1alpha1.GeneratedSecret) bool { return holder == "" || c.Name == holder })
-	if i < 0 {
+	if len(candidates) == 0 {
 		return n, nil
 	}
+	if n.Record, err = v.secret(ctx, name.Namespace, record.Name(name.Name)); err != nil {
+		return n, err
+	}
+	holder := plan.Holder(plan.Place{Secret: n.Secret, Record: n.Record})
+	i := slices.IndexFunc(candidates, func(c v1alpha1.GeneratedSecret) bool { return holder == "" || c.Name == holder })
+	// Consent is the holder's to give. Within a namespace none is needed, and an object that is about to take over will undo edits too.
+	if i < 0 && abroad {
+		return n, nil
+	}
+	i = max(i, 0)
 	owner := &v1alpha1.GeneratedSecret{}
 	if err = v.Get(ctx, client.ObjectKeyFromObject(&candidates[i]), owner); err == nil && declares(owner, name.Name) {
 		n.Owner = owner

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -14,8 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/notify"
 	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/record"
 	"github.com/holdfast-dev/holdfast/internal/writer"
 )
 
@@ -67,10 +70,41 @@ func (r *IssuedCredentialReconciler) pass(ctx context.Context, v view, req ctrl.
 		return ctrl.Result{}, err
 	}
 	if revoke {
-		r.revocations.start(req, credential, func() { r.Wake(req) })
+		r.revocations.start(req, credential, func(ctx context.Context, call func() error) error { return r.ifStillDue(ctx, req, call) }, func() { r.Wake(req) })
 	}
 	// At least every checkInterval, to keep hold of a client that has the backend's latest credential.
 	return ctrl.Result{RequeueAfter: soonest(checkInterval, until(fate.WakeAt), r.revocations.retryIn(req))}, nil
+}
+
+// ifStillDue makes the call that revokes a credential, if that is still its fate. The call
+// may have waited in a queue for minutes, while the grace period was lengthened or the value rolled back.
+func (r *IssuedCredentialReconciler) ifStillDue(ctx context.Context, req ctrl.Request, call func() error) error {
+	facts, err := r.gather(ctx, view{Reader: r.APIReader}, req)
+	if err != nil || !plan.Tend(facts).Revoke {
+		return errWithdrawn
+	}
+	marked := facts.Revoking(true)
+	if r.store(ctx, req.Namespace, facts.Places, marked) != nil {
+		return errWithdrawn
+	}
+	// After an answer, the credential is known to be alive. After none, it stays marked.
+	if err = call(); err != nil && backend.KindOf(err) != backend.Unavailable && len(marked) > 0 {
+		if facts, gatherErr := r.gather(ctx, view{Reader: r.APIReader}, req); gatherErr == nil {
+			_ = r.store(ctx, req.Namespace, facts.Places, facts.Revoking(false)) // Left marked, it only cannot be rolled back to.
+		}
+	}
+	return err
+}
+
+func (r *IssuedCredentialReconciler) store(ctx context.Context, namespace string, places []plan.Place, records map[string]*record.Record) error {
+	for _, place := range places {
+		if next := records[place.Name]; next != nil {
+			if err := (writer.Writer{Records: r.Client}).StoreOrDelete(ctx, namespace, place.Record, next); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func upToDate(obj *v1alpha1.IssuedCredential, fate plan.Fate) bool {
@@ -110,10 +144,8 @@ func (r *IssuedCredentialReconciler) write(ctx context.Context, req ctrl.Request
 	} else {
 		err = r.keep(ctx, req, facts.Object, fate)
 	}
-	for _, place := range facts.Places {
-		if next := fate.Records[place.Name]; err == nil && next != nil {
-			err = writer.Writer{Records: r.Client}.StoreOrDelete(ctx, req.Namespace, place.Record, next)
-		}
+	if err == nil {
+		err = r.store(ctx, req.Namespace, facts.Places, fate.Records)
 	}
 	return writer.ObjectError(err)
 }
@@ -165,7 +197,11 @@ func (r *IssuedCredentialReconciler) giveUp(ctx context.Context, facts plan.Cred
 	if report.Spec.GivenUp = true; obj.Namespace == report.Namespace {
 		report.Name += ".given-up"
 	}
-	ctrl.LoggerFrom(ctx).Error(facts.Failure, "giving up on revoking the credential", "backend", obj.Spec.BackendRef.String(), "parameters", obj.Spec.Parameters)
+	cause := errors.New("a copy of its namespace may still use it")
+	if facts.Failure != nil {
+		cause = facts.Failure
+	}
+	ctrl.LoggerFrom(ctx).Error(cause, "giving up on revoking the credential", "backend", obj.Spec.BackendRef.String(), "parameters", obj.Spec.Parameters)
 	// A controller that is confined to the namespace that is going has only its log.
 	err := r.Client.Create(ctx, report, writer.FieldOwner, client.DisableReadYourWritesConsistency)
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {

@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,7 +24,7 @@ import (
 )
 
 func (r *IssuedCredentialReconciler) gather(ctx context.Context, v view, req ctrl.Request) (facts plan.CredentialFacts, err error) {
-	facts = plan.CredentialFacts{ID: req.Name, Holders: map[string]*v1alpha1.GeneratedSecret{}, Now: time.Now(), GiveUpAfter: r.Issuers.GiveUpAfter}
+	facts = plan.CredentialFacts{ID: req.Name, Holders: map[string]*v1alpha1.GeneratedSecret{}, Now: time.Now(), DefaultGrace: r.Issuers.DefaultGrace, GiveUpAfter: r.Issuers.GiveUpAfter}
 	facts.Revoked, facts.Failure = r.revocations.outcome(req)
 	if facts.Home, err = r.Issuers.home(ctx, req.Namespace); err != nil {
 		return facts, err
@@ -66,7 +67,26 @@ func (r *IssuedCredentialReconciler) gather(ctx context.Context, v view, req ctr
 			}
 		}
 	}
-	return facts, nil
+	if facts.AwaitsReturn() {
+		facts.Declarers, err = v.declarers(ctx, req.Namespace, facts.Places)
+	}
+	return facts, err
+}
+
+// declarers returns at least the objects that declare one of the places. Only the cache can tell which those are without listing all.
+func (v view) declarers(ctx context.Context, namespace string, places []plan.Place) (objects []v1alpha1.GeneratedSecret, err error) {
+	var list v1alpha1.GeneratedSecretList
+	if !v.cached {
+		err = v.List(ctx, &list, client.InNamespace(namespace))
+		return list.Items, err
+	}
+	for _, place := range places {
+		if err := v.List(ctx, &list, client.InNamespace(namespace), inPlace(place.Name)); err != nil {
+			return nil, err
+		}
+		objects = append(objects, list.Items...)
+	}
+	return objects, nil
 }
 
 // SetupWithManager starts the reconciler's watches.
@@ -96,7 +116,8 @@ func (r *IssuedCredentialReconciler) SetupWithManager(mgr ctrl.Manager, options 
 		WatchesRawSource(r.Backends.Secrets.Source(mentioned)).
 		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []ctrl.Request {
 			obj := o.(*v1alpha1.GeneratedSecret)
-			return append(requests(ctx, obj.Namespace, obj.SecretName(), nil), requests(ctx, obj.Namespace, obj.Status.Published.SecretName, nil)...)
+			return slices.Concat(requests(ctx, obj.Namespace, obj.SecretName(), nil), requests(ctx, obj.Namespace, obj.Status.Published.SecretName, nil),
+				requests(ctx, obj.Namespace, obj.Spec.RenamedFrom, nil))
 		}), builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, moved))).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			r.Wake = queue.Add

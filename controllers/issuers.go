@@ -23,6 +23,8 @@ type Issuers struct {
 	Process string
 	// Timeout is how long an attempt to issue may take.
 	Timeout time.Duration
+	// DefaultGrace is the grace period of a value that sets none.
+	DefaultGrace time.Duration
 	// GiveUpAfter is how long a failing revocation may hold up a deletion.
 	GiveUpAfter time.Duration
 	// Confined is true for a controller that watches one namespace.

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -86,11 +87,17 @@ func (r *revocations) hold(ctx context.Context, backends *Backends, req ctrl.Req
 	})
 }
 
-// start calls the provider, and wake afterwards.
-func (r *revocations) start(req ctrl.Request, c record.Credential, wake func()) {
+// errWithdrawn means that the provider was not called, because the credential is no longer known to be due.
+var errWithdrawn = errors.New("the revocation was withdrawn")
+
+// start queues the call to the provider, which guard makes when its turn has come, and wakes afterwards.
+func (r *revocations) start(req ctrl.Request, c record.Credential, guard func(context.Context, func() error) error, wake func()) {
+	withdrawn := false
 	finish := func(err *backend.Error) {
 		r.with(req, func(v *revocation) {
-			v.running, v.done, v.failure = false, err == nil, err
+			if v.running = false; !withdrawn {
+				v.done, v.failure = err == nil, err
+			}
 			v.failures++
 			v.notBefore = time.Now().Add(retryAfter(v.failures))
 		})
@@ -103,7 +110,11 @@ func (r *revocations) start(req ctrl.Request, c record.Credential, wake func()) 
 		return
 	}
 	v.line.Once("revoke", func(ctx context.Context, client backend.Client) error {
-		return revokeAt(ctx, client.(backend.Issuer), v.location, req.Namespace, c)
+		err := guard(ctx, func() error { return revokeAt(ctx, client.(backend.Issuer), v.location, req.Namespace, c) })
+		if withdrawn = errors.Is(err, errWithdrawn); withdrawn {
+			return nil // The backend has not failed.
+		}
+		return err
 	}, finish)
 }
 

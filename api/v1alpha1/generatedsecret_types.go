@@ -145,6 +145,13 @@ type SecretSpec struct {
 	// +optional
 	Annotations map[string]string `json:"annotations,omitempty"`
 
+	// RecordLabels are set on the record, the Secret in which Holdfast keeps the
+	// values, for policies that demand labels. Labels never reach the record.
+	// +kubebuilder:validation:MaxProperties=256
+	// +nullable
+	// +optional
+	RecordLabels map[string]string `json:"recordLabels,omitempty"`
+
 	// Immutable marks the Secret immutable. Changing its data then deletes and
 	// creates it, which Holdfast does only to a Secret that it wholly owns.
 	// +nullable

@@ -85,8 +85,13 @@ type IssuedCredentialSpec struct {
 	// +optional
 	RevokeAt Timestamp `json:"revokeAt,omitempty"`
 
+	// EndsWithNamespace is true if its GeneratedSecret has deletionPolicy Delete. Otherwise
+	// deleting the namespace revokes it only if it has a deadline or was never in use.
+	// +optional
+	EndsWithNamespace bool `json:"endsWithNamespace,omitempty"`
+
 	// GivenUp marks a report, in the controller's namespace, of a credential that
-	// could not be revoked. Revoke it by hand and delete this object.
+	// outlived its own namespace. Revoke it by hand and delete this object.
 	// +optional
 	GivenUp bool `json:"givenUp,omitempty"`
 }

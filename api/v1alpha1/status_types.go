@@ -21,11 +21,11 @@ type GeneratedSecretStatus struct {
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// Published describes the Secret as it was when this object was last Ready.
+	// Published describes the Secret as it was last written or found up to date.
 	// +optional
 	Published Published `json:"published,omitzero"`
 
-	// Values describes each value as it was when this object was last Ready.
+	// Values describes each value as it was at that time.
 	// +listType=map
 	// +listMapKey=name
 	// +optional
@@ -104,8 +104,12 @@ type ValueStatus struct {
 	// +optional
 	Source Source `json:"source,omitzero"`
 
+	// PreviousInUse is true while a template shows the value that this one replaced.
+	// +optional
+	PreviousInUse bool `json:"previousInUse,omitempty"`
+
 	// KeptBy names the Flux object or the operator that still writes this key.
-	// Holdfast follows its changes and rotates nothing until it lets go.
+	// Holdfast follows its changes, unless the value is locked, and rotates nothing until it lets go.
 	// +optional
 	KeptBy string `json:"keptBy,omitempty"`
 

@@ -84,7 +84,7 @@ type Value struct {
 	JWT *JWT `json:"jwt,omitempty"`
 
 	// Existing keeps what the Secret or its record already holds under this
-	// name, and never generates. Write `existing: {}`.
+	// name, follows any program that rewrites it, and never generates. Write `existing: {}`.
 	// +nullable
 	// +optional
 	Existing *Existing `json:"existing,omitempty"`
@@ -154,8 +154,10 @@ type Rotation struct {
 	// +optional
 	GracePeriod GracePeriod `json:"gracePeriod,omitempty"`
 
-	// Locked refuses every rotation. A revision raised while the value is locked
-	// is used up, so unlocking alone never rotates.
+	// Locked keeps the bytes as they are, whatever is edited and whoever else writes
+	// them. Only `holdfast resolve` changes them, or a rotation that another cluster
+	// made through a shared store. A revision raised while the value is locked is
+	// used up, so unlocking alone never rotates. A locked certificate keeps its key and is still renewed.
 	// +nullable
 	// +optional
 	Locked bool `json:"locked,omitempty"`
@@ -220,7 +222,7 @@ type Password struct {
 }
 
 // Bytes describes random bytes and their spelling. Editing only encoding,
-// padding or prefix spells the same bytes anew.
+// padding or prefix spells the same bytes anew, unless the value is locked.
 //
 // +structType=atomic
 type Bytes struct {

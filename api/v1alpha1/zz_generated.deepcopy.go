@@ -1237,6 +1237,13 @@ func (in *SecretSpec) DeepCopyInto(out *SecretSpec) {
 			(*out)[key] = val
 		}
 	}
+	if in.RecordLabels != nil {
+		in, out := &in.RecordLabels, &out.RecordLabels
+		*out = make(map[string]string, len(*in))
+		for key, val := range *in {
+			(*out)[key] = val
+		}
+	}
 	if in.Template != nil {
 		in, out := &in.Template, &out.Template
 		*out = make(map[string]string, len(*in))

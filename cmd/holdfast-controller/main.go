@@ -108,10 +108,10 @@ func setUp(ctx context.Context, mgr ctrl.Manager, live client.Client, o options)
 		Cache: mgr.GetCache(), Secrets: secrets, Pool: pool.New(ctx), Define: backends.Define, Namespace: o.namespace, ClusterScoped: o.watched == "",
 		Env: connect.Env{Client: live, Config: mgr.GetConfig(), Transport: connect.NewTransport()},
 	}
-	issuers := &controllers.Issuers{APIReader: live, Process: rand.Text(), Timeout: o.issueTimeout, GiveUpAfter: o.giveUpAfter, Confined: o.watched != ""}
+	issuers := &controllers.Issuers{APIReader: live, Process: rand.Text(), Timeout: o.issueTimeout, DefaultGrace: o.defaultGrace, GiveUpAfter: o.giveUpAfter, Confined: o.watched != ""}
 	generated := &controllers.GeneratedSecretReconciler{
 		Client: mgr.GetClient(), Live: live, Discovery: served, Events: events, Inventory: index, Backends: reach, Issuers: issuers,
-		Jobs: jobs.New(ctx, o.concurrentJobs), Shard: o.shard, DefaultGrace: o.defaultGrace,
+		Jobs: jobs.New(ctx, o.concurrentJobs), Shard: o.shard, DefaultGrace: o.defaultGrace, RecordLabels: o.recordLabels,
 	}
 	checks := &controllers.SecretBackendReconciler{Client: mgr.GetClient(), Events: events, Inventory: index, Backends: reach, Shard: o.shard}
 	credentials := &controllers.IssuedCredentialReconciler{Client: mgr.GetClient(), APIReader: live, Events: events, Backends: reach, Issuers: issuers}

@@ -14,8 +14,10 @@ import (
 	"github.com/fluxcd/pkg/runtime/leaderelection"
 	"github.com/fluxcd/pkg/runtime/logger"
 	"github.com/spf13/pflag"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 type options struct {
@@ -25,6 +27,7 @@ type options struct {
 	gracefulShutdown                        time.Duration
 	guard, version                          bool
 	guardOwners                             []string
+	recordLabels                            map[string]string
 	deployment                              string
 
 	client      runtimeclient.Options
@@ -49,6 +52,7 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.defaultGrace, "default-grace-period", time.Hour, "The grace period of a value that sets none.")
 	flags.DurationVar(&o.issueTimeout, "issue-timeout", 20*time.Second, "How long an attempt to issue a credential may take.")
 	flags.DurationVar(&o.giveUpAfter, "revocation-timeout", 5*time.Minute, "How long a failing revocation may hold up the deletion of a namespace.")
+	flags.StringToStringVar(&o.recordLabels, "record-labels", nil, "Labels to set on every record, as key=value, for policies that demand them.")
 	flags.BoolVar(&o.guard, "guard", true, "Keep Flux from pruning Secrets that other controllers fill, and report those that would go with their owner.")
 	flags.StringSliceVar(&o.guardOwners, "guard-owners", nil, "Kinds of owner, as Kind.group, to exempt from pruning. The controller needs get and patch on them.")
 	flags.StringVar(&o.deployment, "deployment", "", "The controller's own Deployment. If that is deleted, it removes its finalizers before it ends.")
@@ -57,6 +61,9 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	o.log.BindFlags(flags)
 	o.leader.BindFlags(flags)
 	o.rateLimiter.BindFlags(flags)
+	// Flux's default is 15 minutes. A Secret that cannot be written may be missing, or hold a certificate that is about to expire.
+	o.rateLimiter.MaxRetryDelay = time.Minute
+	flags.Lookup("max-retry-delay").DefValue = o.rateLimiter.MaxRetryDelay.String()
 	o.watch.BindFlags(flags)
 	flags.Lookup("watch-configs-label-selector").Hidden = true // Comes with the others; every Secret is watched.
 }
@@ -75,6 +82,9 @@ func (o *options) complete() (err error) {
 		return errors.New("--concurrent-jobs must be at least 1")
 	case o.eventsAddr != "" && (err != nil || events.Host == ""):
 		return errors.New("--events-addr must be a URL, such as http://notification-controller.flux-system.svc.cluster.local./")
+	}
+	if err := metavalidation.ValidateLabels(o.recordLabels, field.NewPath("--record-labels")).ToAggregate(); err != nil {
+		return err
 	}
 	for _, text := range o.guardOwners {
 		kind := schema.ParseGroupKind(strings.TrimSpace(text))

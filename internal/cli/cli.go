@@ -96,7 +96,7 @@ func (a *app) root() *cobra.Command {
 		Use:   "holdfast",
 		Short: "See what Holdfast keeps, what a commit would do to it, and what is at risk",
 		Long: `See what Holdfast keeps, what a commit would do to it, and what is at risk.
-It prints no secret value, except the one that "get --value" names.
+It prints no secret value, except the one that "get --value" or "get --set-aside" names.
 
 Exit codes:
   0  Done, and nothing was found.
@@ -113,7 +113,7 @@ Exit codes:
 	a.kube = genericclioptions.NewConfigFlags(true)
 	a.kube.CacheDir = nil
 	a.kube.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.get(), a.describe(), a.rotate(), a.rollback(), a.reconcile(), a.suspend(), a.resume(), a.claim(), a.forget(),
+	root.AddCommand(a.get(), a.describe(), a.rotate(), a.rollback(), a.resolve(), a.reconcile(), a.suspend(), a.resume(), a.claim(), a.forget(),
 		a.render(), a.plan(), a.doctor(), a.migrate(), a.export(), a.importRecords(), a.install())
 	_ = root.RegisterFlagCompletionFunc("namespace", a.completing(func() client.ObjectList { return &corev1.NamespaceList{} })) // The flag exists.
 	return root

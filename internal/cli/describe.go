@@ -17,7 +17,7 @@ func (a *app) describe() *cobra.Command {
 	var public bool
 	cmd := &cobra.Command{
 		Use: "describe NAME", Short: "Show one GeneratedSecret in full",
-		Long:    "Show a GeneratedSecret's conditions and values, and the undeclared values that its record still holds.",
+		Long:    "Show a GeneratedSecret's conditions and values, and the undeclared values and set-aside bytes that its record still holds.",
 		Example: "  holdfast describe deploy-key --public-keys",
 		RunE: a.online(func(ctx context.Context, args []string) error {
 			obj, err := a.object(ctx, args[0])
@@ -25,8 +25,8 @@ func (a *app) describe() *cobra.Command {
 				return err
 			}
 			s := summarise(obj)
-			_, values, err := a.recall(ctx, obj.SecretName())
-			switch {
+			place, values, err := a.recall(ctx, obj.SecretName())
+			switch s.SetAside = summariseAsides(place); {
 			case err != nil && public:
 				return err
 			case err != nil && len(s.Values) > 0:
@@ -73,6 +73,13 @@ func (a *app) printSummary(s summary) {
 	}
 	if len(s.Undeclared) > 0 {
 		a.printf("\nNo longer declared, and still kept: %s\n", strings.Join(s.Undeclared, ", "))
+	}
+	if rows = nil; len(s.SetAside) > 0 {
+		for _, aside := range s.SetAside {
+			rows = append(rows, aside.row())
+		}
+		a.printf("\n")
+		a.table(asideHeader, rows)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.PublicKeys)) {
 		a.printf("\n%s:\n%s\n", name, strings.TrimSpace(s.PublicKeys[name]))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -21,13 +22,18 @@ import (
 
 func (a *app) forget() *cobra.Command {
 	var value string
+	var asides bool
 	cmd := &cobra.Command{
-		Use: "forget NAME", Short: "Delete a released Secret, or an undeclared value",
+		Use: "forget NAME", Short: "Delete a released Secret, an undeclared value, or set-aside bytes",
 		Long: "Delete the released Secret NAME and its record, and revoke its credentials at once. A Secret that was adopted, or that has someone\n" +
-			"else's keys, stays. With --value, NAME is a GeneratedSecret, and one value that it no longer declares is dropped. Stores are never touched.",
-		Example: "  holdfast forget old-shop\n  holdfast forget shop --value legacy_key",
+			"else's keys, stays. With --value, NAME is a GeneratedSecret, and one value that it no longer declares is dropped. With --set-aside, only\n" +
+			"the bytes that its record has set aside are dropped. Stores are never touched.",
+		Example: "  holdfast forget old-shop\n  holdfast forget shop --value legacy_key\n  holdfast forget shop --set-aside",
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if asides {
+			return a.online(func(ctx context.Context, args []string) error { return a.forgetAsides(ctx, args[0], value) })(cmd, args)
+		}
 		if cmd.Flags().Changed("value") {
 			return a.onObject(func(ctx context.Context, obj *v1alpha1.GeneratedSecret) error {
 				return a.order(ctx, obj, plan.Forget, value)
@@ -36,6 +42,7 @@ func (a *app) forget() *cobra.Command {
 		return a.online(func(ctx context.Context, args []string) error { return a.forgetSecret(ctx, args[0]) })(cmd, args)
 	}
 	cmd.Flags().StringVar(&value, "value", "", "Forget only this undeclared value.")
+	cmd.Flags().BoolVar(&asides, "set-aside", false, "Forget only the bytes that are set aside, and with --value only that key's.")
 	a.asks(cmd)
 	return a.waits(cmd)
 }
@@ -51,11 +58,14 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 	}
 	var list []string
 	for _, value := range slices.Sorted(maps.Keys(values.Values)) {
-		if removal.Stamp && len(place.Secret.Data[value]) > 0 && !slices.Contains(removal.Keys, value) {
+		if removal.Stamp && (removal.Return[value] != nil || bytes.Equal(place.Secret.Data[value], values.Values[value].Data)) && !slices.Contains(removal.Keys, value) {
 			list = append(list, fmt.Sprintf("%q stays in the Secret, which is not Holdfast's alone, but nothing will bring it back", value))
 		} else {
 			list = append(list, forgetting(value, values.Values[value]))
 		}
+	}
+	for _, aside := range asidesIn(place) {
+		list = append(list, forgettingAside(aside))
 	}
 	if removal.Secret {
 		list = append(list, fmt.Sprintf("Secret %s/%s will be deleted, even if pods use it", a.namespace, name))
@@ -94,10 +104,8 @@ func (a *app) removalOf(ctx context.Context, place plan.Place) (plan.Removal, er
 	if err = cmp.Or(err, unseen(cluster)); err != nil {
 		return plan.Removal{}, err
 	}
-	last := &v1alpha1.GeneratedSecret{}
-	last.Namespace, last.Name = a.namespace, plan.Holder(place)
 	for _, obj := range objects {
-		if slices.Contains([]string{obj.SecretName(), obj.Status.Published.SecretName}, place.Name) || plan.AwaitsRename(obj, last.Name, place.Name) {
+		if slices.Contains([]string{obj.SecretName(), obj.Status.Published.SecretName}, place.Name) || plan.AwaitsRename(obj, plan.Holder(place), place.Name) {
 			return plan.Removal{}, fmt.Errorf("Secret %q is not released: GeneratedSecret %q uses it", place.Name, obj.Name)
 		}
 	}
@@ -106,9 +114,9 @@ func (a *app) removalOf(ctx context.Context, place plan.Place) (plan.Removal, er
 	if place.Secret != nil && plan.FluxWrote(place.Secret) {
 		appliers = []string{"Flux"}
 	}
-	removal := plan.Remove(last, place, nil, appliers, time.Now(), 0)
+	removal := plan.RemoveReleased(place, appliers, time.Now())
 	if removal.Remains == nil {
-		return removal, fmt.Errorf("Secret %q and its record have separate histories; delete them by hand", place.Name)
+		return removal, fmt.Errorf("Secret %q and its record have separate histories; have a GeneratedSecret declare it, so that they become one, and forget it after that", place.Name)
 	}
 	return removal, nil
 }

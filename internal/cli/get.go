@@ -32,6 +32,7 @@ type summary struct {
 	Values     []valueSummary     `json:"values"`
 	// These need the record, so only describe has them.
 	Undeclared []string          `json:"undeclared,omitempty"`
+	SetAside   []asideSummary    `json:"setAside,omitempty"`
 	PublicKeys map[string]string `json:"publicKeys,omitempty"`
 }
 
@@ -82,6 +83,7 @@ func (v valueSummary) row() []string {
 
 func (a *app) get() *cobra.Command {
 	var value string
+	var aside int
 	cmd := &cobra.Command{
 		Use: "get [NAME]", Short: "List values, and released Secrets", Args: cobra.MaximumNArgs(1),
 		Long: "List each value with its origin, age, next rotation, store and Git revision. With no name, also list the released Secrets:\n" +
@@ -89,8 +91,10 @@ func (a *app) get() *cobra.Command {
 		Example: "  holdfast get -A\n  holdfast get shop --value db_password",
 		RunE: a.online(func(ctx context.Context, args []string) error {
 			switch {
-			case len(args) == 1 && a.allNamespaces, value != "" && (len(args) == 0 || a.output != "table"):
-				return exitf(exitUsage, "--value needs a name and takes no --output, and --all-namespaces takes no name")
+			case len(args) == 1 && a.allNamespaces, (value != "" || aside != 0) && (len(args) == 0 || a.output != "table"):
+				return exitf(exitUsage, "--value and --set-aside need a name and take no --output, and --all-namespaces takes no name")
+			case aside != 0:
+				return a.printAside(ctx, args[0], aside)
 			case value != "":
 				return a.printValue(ctx, args[0], value)
 			}
@@ -98,6 +102,8 @@ func (a *app) get() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&value, "value", "", "Print this one value as it is, even if it is hidden, undeclared or released.")
+	cmd.Flags().IntVar(&aside, "set-aside", 0, "Print the set-aside bytes that describe lists under this number.")
+	cmd.MarkFlagsMutuallyExclusive("value", "set-aside")
 	cmd.Flags().BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "List all namespaces.")
 	a.formats(cmd, "table", "json", "yaml")
 	return a.aboutOne(cmd)
@@ -174,10 +180,17 @@ func (a *app) recall(ctx context.Context, secret string) (plan.Place, *record.Re
 }
 
 func (a *app) printValue(ctx context.Context, name, value string) error {
+	var reported []v1alpha1.ValueStatus
 	if obj, err := a.object(ctx, name); err == nil {
-		name = obj.SecretName()
+		name, reported = cmp.Or(obj.Status.Published.SecretName, obj.SecretName()), obj.Status.Values
 	}
 	place, values, err := a.recall(ctx, name)
+	// During a conflict, the value is still the one that the object last reported.
+	if stored := plan.Stored(place); stored != nil && !stored.Values[value].Lost() && slices.ContainsFunc(reported, func(v v1alpha1.ValueStatus) bool {
+		return v.Name == value && v.CreatedAt.Time.Equal(stored.Values[value].CreatedAt) && v.Version == stored.Values[value].Version
+	}) {
+		values, err = stored, nil
+	}
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"filippo.io/age"
 	"github.com/spf13/cobra"
@@ -26,7 +27,8 @@ func (a *app) importRecords() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "import --identity FILE -f FILE", Short: "Put exported records into a cluster", Args: cobra.NoArgs,
 		Long: "Put exported records into a cluster, before Flux applies their objects. It creates missing namespaces, and with -n takes only that\n" +
-			"namespace's records. It never overwrites a value: where a live one differs, that Secret is left alone and the exit code is 3.",
+			"namespace's records. It never overwrites a value: where a live one differs, that Secret is left alone, the exported\n" +
+			"values are set aside for `holdfast resolve --take backup`, and the exit code is 3.",
 		Example: "  holdfast import --identity key.txt -f holdfast.age",
 		RunE:    a.online(func(ctx context.Context, _ []string) error { return a.importFile(ctx, identity, path) }),
 	}
@@ -92,8 +94,13 @@ func (a *app) importItem(ctx context.Context, item archive.Item) error {
 	if err != nil {
 		return err
 	}
-	next, err := plan.Import(place, item.Record)
+	next, err := plan.Import(place, item.Record, time.Now())
 	if err != nil {
+		if next != nil {
+			if err := (writer.Writer{Records: a.client}).Store(ctx, item.Namespace, place.Record, next); err != nil {
+				return err
+			}
+		}
 		return exit{exitFound, err}
 	} else if next == nil {
 		a.say(success, "Secret %s/%s has these values, or newer ones", item.Namespace, item.Record.Secret)

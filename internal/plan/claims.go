@@ -9,17 +9,24 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
 // checkClaims refuses to overwrite what is not Holdfast's, or what someone would set right back.
 func (p *planner) checkClaims(desired *corev1.Secret, diff difference) *Problem {
+	var clashes []string
 	for _, key := range diff.changed {
-		if claimant := p.claimant(key); claimant != "" {
-			return conflictf("%s sets key %q of Secret %q to something else, or to a placeholder; remove the key there or here", claimant, key, p.Target.Name)
+		if claimant := p.claimant(key); claimant != "" && !p.overruled[key] && !p.overrules(key) {
+			return conflictf("%s sets key %q of Secret %q to something else, or to a placeholder; have it stop, or declare that key as existing; %s writes Holdfast's once and keeps the other",
+				claimant, key, p.Target.Name, p.resolveWith(record.RecordSide, key))
 		}
-		if _, derived := p.content.derived[key]; derived && len(p.live.Data[key]) > 0 && !p.wrote(key) && !p.renderedFromOurs(key) {
-			return conflictf("spec.secret.template.%s would change a key that Secret %q already has; make the template give the same text, declare the key as existing, or remove it from the Secret", key, p.Target.Name)
+		if _, derived := p.content.derived[key]; derived && len(p.live.Data[key]) > 0 && !p.wrote(key) && !p.renderedFromOurs(key) && p.ruling(p.inSecret(key, record.RecordSide)) == "" {
+			clashes = append(clashes, key)
 		}
+	}
+	if len(clashes) > 0 {
+		return conflictf("spec.secret.template.%s would change a key that Secret %q already has; make the template give the same text, declare the key as existing, or run %s to write it and keep the old text",
+			clashes[0], p.Target.Name, p.resolveWith(record.RecordSide, clashes...))
 	}
 	if stamp := v1alpha1.StampAnnotation; p.live.flux != "" && p.live.claimant(annotation(stamp)) == p.live.flux && p.live.Annotations[stamp] != desired.Annotations[stamp] {
 		return conflictf("%s applies a copy of the annotation %s to Secret %q; remove it from the manifest", p.live.flux, stamp, p.Target.Name)
@@ -52,15 +59,21 @@ func (p *planner) checkRecreate(desired *corev1.Secret, diff difference) *Proble
 	if !diff.recreate {
 		return nil
 	}
-	obstacle := p.sharedPart(desired, diff)
+	obstacle, advice := p.sharedPart(desired, diff), "undo the change, or set another spec.secret.name, which carries the values over and leaves this Secret as it is"
 	if obstacle == "" {
 		return nil
+	}
+	if p.live.flux == "" && len(p.live.OwnerReferences)+len(p.live.Finalizers) == 0 {
+		if p.ruling(dispute{from: record.SecretSide, sides: []record.Side{record.RecordSide}}) != "" {
+			return nil
+		}
+		advice += "; " + p.resolveWith(record.RecordSide) + " creates it again with only the declared keys, and keeps the others' bytes"
 	}
 	why := "is immutable"
 	if p.live.Type != desired.Type {
 		why = "has type " + string(p.live.Type)
 	}
-	return conflictf("Secret %q %s, so this change needs it deleted and created, but %s; undo the change, or delete the Secret yourself and Holdfast creates it again with the declared keys", p.Target.Name, why, obstacle)
+	return conflictf("Secret %q %s, so this change needs it deleted and created, but %s; %s", p.Target.Name, why, obstacle, advice)
 }
 
 // sharedPart describes the first sign that the Secret is not wholly Holdfast's.

@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -24,15 +24,6 @@ func (c content) all() map[string][]byte { return overlay(c.values, c.derived) }
 func (c content) digest() string {
 	text, _ := json.Marshal(c.all()) // Sorted, and bytes cannot fail.
 	return fmt.Sprintf("%x", sha256.Sum256(text))
-}
-
-func (c content) isIn(data map[string][]byte) bool {
-	for key, want := range c.all() {
-		if !bytes.Equal(data[key], want) {
-			return false
-		}
-	}
-	return true
 }
 
 // render fills in the content. showsPrevious says for which values `previous`
@@ -59,7 +50,13 @@ func (p *planner) render(showsPrevious func(name string) bool) (asked map[string
 	}
 
 	asked = map[string]bool{}
-	rendered, err := render.All(p.spec.Secret.Template, visible, func(name string) []byte {
+	templates := p.spec.Secret.Template
+	if p.upkeep.freezes() {
+		templates = maps.Clone(templates)
+		maps.DeleteFunc(templates, func(key, _ string) bool { return p.upkeep.frozen[key] != nil })
+		c.derived = overlay(c.derived, p.upkeep.frozen)
+	}
+	rendered, err := render.All(templates, visible, func(name string) []byte {
 		if asked[name] = true; showsPrevious(name) {
 			return p.record.Values[name].Previous
 		}
@@ -79,17 +76,25 @@ func (p *planner) declares(key string) bool {
 	return isValue || isTemplate
 }
 
+// showsPrevious is inGrace, except that a mere repair brings back what was there.
+func (p *planner) showsPrevious(name string) bool {
+	if p.upkeep != nil && !p.upkeep.renews {
+		return p.record.Values[name].PreviousInUse
+	}
+	return p.inGrace(name)
+}
+
 // renderNow renders for the present moment, and notes in the record which previous values are in use.
 func (p *planner) renderNow() *Problem {
-	asked, problem := p.render(p.inGrace)
-	if problem != nil {
+	asked, problem := p.render(p.showsPrevious)
+	if problem != nil || p.upkeep.freezes() || p.upkeep != nil && !p.upkeep.renews {
 		return problem
 	}
 	for _, name := range p.names {
 		entry, shown := p.record.Values[name], asked[name] && p.inGrace(name)
 		if shown && entry.PreviousInUse && len(entry.Previous) == 0 {
 			p.passed(p.graceEnd(name, entry.CreatedAt))
-			return problemf(v1alpha1.ValueLostReason, "a template uses the previous value of %q, which is not in record %q; restore that from a backup, or set rotation.gracePeriod to 0s to do without", name, record.Name(p.Target.Name))
+			return problemf(v1alpha1.ValueLostReason, "a template uses the previous value of %q, which is not in record %q; restore that from a backup, or, if nothing needs it any more, set rotation.gracePeriod to 0s", name, record.Name(p.Target.Name))
 		}
 		if entry.PreviousInUse = shown && len(entry.Previous) > 0; entry.PreviousInUse {
 			p.passed(p.graceEnd(name, entry.GraceFrom))

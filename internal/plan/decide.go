@@ -1,14 +1,12 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/backends"
@@ -24,22 +22,39 @@ type planner struct {
 	names   []string                 // Their names, sorted.
 	derived []string                 // Those of them that are derived, each after its inputs.
 
-	memory                  // What Target knows. Its record becomes the one to store.
-	live        *liveSecret // The target Secret.
-	movedFrom   string      // The Secret whose values are being carried over.
-	tookOver    bool        // The target is what spec.renamedFrom held.
-	renameUnmet bool        // The object is new, and spec.renamedFrom names nothing.
+	memory                     // What Target knows. Its record becomes the one to store.
+	live        *liveSecret    // The target Secret.
+	carried     *record.Record // The record whose values are being carried over.
+	movedFrom   string         // Its Secret.
+	formerInUse bool           // Another object still declares that Secret.
+	tookOver    bool           // The target is what spec.renamedFrom held.
+	renameUnmet bool           // The object is new, and spec.renamedFrom names nothing.
 
 	stores  []*storeView
 	fetched map[string][]byte // The fromStore and fromSecret values.
 	outlook outlook
 
-	base     int64                   // The sequence that the record starts from.
-	recalled map[string]record.Entry // The values that it starts with.
-	made     map[string]bool         // The values that are new in this pass.
-	awaited  map[string]bool         // Those whose next version is not ready.
-	health   map[string]health       // Of the issued values.
-	content  content
+	base      int64                   // The sequence that the record starts from.
+	recalled  map[string]record.Entry // The values as the record and the Secret have them.
+	starting  map[string]record.Entry // The same, with what the status and former places add. It is nil until they are known.
+	found     *record.Record          // The record with what the Secret adds to it, and nothing that is made or fetched.
+	made      map[string]bool         // The values that are new in this pass.
+	awaited   map[string]bool         // Those whose next version is not ready.
+	health    map[string]health       // Of the issued values.
+	content   content
+	published bool // The decision leaves the Secret with that content.
+
+	asides     []record.Aside
+	shed       bool // Previous values were dropped to make room, which must not set them aside.
+	resolution Resolution
+	ruled      bool            // The resolution has settled something.
+	unruled    *Problem        // Why it cannot be carried out.
+	mayChange  map[string]bool // The values that a lock does not hold in this pass.
+	disputed   map[string]bool // The keys that stay in the Secret as someone else wrote them.
+	overruled  map[string]bool // The keys that are written though someone else sets them.
+
+	// upkeep is set if the planner looks after the last good Secret, in place of the present spec.
+	upkeep *upkeep
 
 	ask     Ask
 	toIssue []record.Debt
@@ -47,9 +62,11 @@ type planner struct {
 }
 
 func newPlanner(f Facts) *planner {
+	f.Target = f.Target.Decoded()
 	return &planner{
-		Facts: f, spec: &f.Object.Spec, status: &f.Object.Status,
+		Facts: f, spec: &f.Object.Spec, status: &f.Object.Status, resolution: resolutionOf(f.Object, f.Target),
 		fetched: map[string][]byte{}, made: map[string]bool{}, awaited: map[string]bool{}, health: map[string]health{},
+		mayChange: map[string]bool{}, disputed: map[string]bool{}, overruled: map[string]bool{},
 		ask: Ask{Jobs: map[string]Job{}, Backends: map[Question]record.Credential{}},
 	}
 }
@@ -62,9 +79,12 @@ func Validate(obj *v1alpha1.GeneratedSecret) *Problem {
 // Decide returns what must happen next.
 func Decide(f Facts) Decision {
 	p := newPlanner(f)
-	d := p.noteExpiry(p.decide())
-	switch {
-	case p.spec.Suspend && (d.Writes() || !p.ask.Empty() || d.Wait == ForBackend):
+	d := p.takeUpResolution(p.decide())
+	if !p.published && !d.Writes() && p.ask.Empty() && d.Wait != ForFlux {
+		d, p = p.keepUp(d)
+	}
+	switch d = p.noteExpiry(d); {
+	case f.Object.Spec.Suspend && (d.Writes() || !p.ask.Empty() || d.Wait == ForBackend):
 		return Decision{Problem: cmp.Or(d.Problem, problemf(meta.SuspendedReason,
 			"Secret %q or its record is out of date and the object is suspended; unset spec.suspend", f.Target.Name))}
 	case !p.ask.Empty():
@@ -75,17 +95,20 @@ func Decide(f Facts) Decision {
 }
 
 // decide looks each value up in the record, the Secret and the stores, in that order.
-//
-// Until every value is accounted for, nothing at all is written: a record with
-// holes would stand in the way of the backup that fills them.
 func (p *planner) decide() Decision {
-	if problem := firstProblem(p.validate, p.open, p.keep); problem != nil {
-		return Decision{Problem: problem}
+	if problem := firstProblem(p.validate, p.open); problem != nil {
+		return p.fail(problem)
 	}
+	dispute := p.keep()
 	// A credential's secret exists nowhere else, so nothing may come between it and the record.
 	if p.claim(); p.collect() {
+		p.resolution, p.found = Resolution{}, p.record
 		next, problem := p.seal(p.record)
 		return waiting(Decision{Record: next}, problem)
+	}
+	// Not what comes from stores, which stays there: a failing pass must not get ahead of the Secret.
+	if p.found = p.record.Clone(); dispute != nil {
+		return p.fail(dispute)
 	}
 	if !p.spec.Suspend {
 		if recovery := p.surveyStores(); recovery != nil {
@@ -97,38 +120,62 @@ func (p *planner) decide() Decision {
 	if p.outlook.pending || p.outlook.blocking != nil || p.spec.Suspend && p.needsBackends() {
 		return p.holdStill()
 	}
-	// Not what comes from stores, which stays there: a failing pass must not get ahead of the Secret.
-	kept := p.record.Clone()
 	if problem := firstProblem(p.pull, p.takeSources, p.checkLost); problem != nil {
-		return Decision{Problem: problem}
+		return p.fail(problem)
 	}
 	if p.leaveToFlux() {
 		return Decision{Wait: ForFlux}
 	}
 	if problem := p.checkMissing(); problem != nil {
-		return p.fail(problem, kept)
+		return p.fail(problem)
 	}
 	if p.obey(); !p.tendCredentials() {
-		kept.Ledger = p.record.Ledger
-		if len(kept.Ledger) == 0 {
-			return waiting(p.fail(nil, kept), p.outlook.trouble)
+		if p.found.Ledger = p.record.Ledger; len(p.found.Ledger) == 0 {
+			return waiting(p.fail(nil), p.outlook.trouble)
 		}
-		next, problem := p.seal(kept)
+		next, problem := p.seal(p.found)
 		return waiting(Decision{Record: next}, cmp.Or(problem, p.outlook.trouble))
 	}
 	p.renew()
 	if p.deriveAll(); !p.ask.Empty() || p.outlook.pending || p.outlook.blocking != nil {
-		p.record = kept
 		return p.holdStill()
 	}
 	d, problem := p.conclude()
-	switch {
-	case problem == nil:
-		return d
-	case problem.Reason == v1alpha1.ValueLostReason:
-		return Decision{Problem: problem}
+	if problem != nil {
+		return p.fail(problem)
 	}
-	return p.fail(problem, kept)
+	return d
+}
+
+// holdStill changes no value, because an input or a store that has a say cannot be heard.
+func (p *planner) holdStill() Decision {
+	if p.outlook.blocking != nil {
+		return p.fail(p.outlook.blocking)
+	}
+	return Decision{Wait: ForBackend}
+}
+
+// takeUpResolution puts the storing of new rulings in the place of a decision that would act on them.
+func (p *planner) takeUpResolution(d Decision) Decision {
+	if p.resolution == (Resolution{}) || !p.ask.Empty() {
+		return d
+	}
+	if !p.ruled && p.found != nil {
+		p.takeAsides(p.found)
+	}
+	switch {
+	case p.unruled != nil:
+		return Decision{Problem: p.unruled}
+	case p.outlook.pending: // A store may yet turn out to be in conflict too.
+		return Decision{Wait: ForBackend}
+	case !p.ruled:
+		return d
+	}
+	p.toIssue, p.published = nil, false
+	if next := p.findings(); next != nil {
+		return Decision{Record: next, Wait: ForBackend}
+	}
+	return Decision{Problem: d.Problem}
 }
 
 // waiting completes a decision that cannot publish yet.
@@ -142,7 +189,7 @@ func waiting(d Decision, problem *Problem) Decision {
 // conclude turns a record that has every value into writes.
 func (p *planner) conclude() (d Decision, problem *Problem) {
 	var toStore *StoreWrite
-	if !p.spec.Suspend {
+	if !p.spec.Suspend && p.upkeep == nil {
 		toStore = p.push()
 	}
 	// A mirror that cannot be read, or that disagrees, may hold the only copy of the real value.
@@ -154,6 +201,7 @@ func (p *planner) conclude() (d Decision, problem *Problem) {
 		return d, problem
 	}
 	p.noteData()
+	p.notePublication()
 	if d.Record, problem = p.seal(p.record); problem != nil {
 		return d, problem
 	}
@@ -161,19 +209,25 @@ func (p *planner) conclude() (d Decision, problem *Problem) {
 		return d, problem
 	}
 	// Only now is it sure that the value could be published.
-	if toStore != nil {
+	if toStore != nil && p.unsavedAsides() {
+		return Decision{Record: p.findings(), Wait: ForBackend}, nil
+	} else if toStore != nil {
 		return Decision{Store: toStore, Wait: ForBackend}, nil
 	}
 
 	// What follows changes no sequence, so the Secret just decided on stays right.
-	if p.rollOut(&d); d.Secret == nil && !p.rolling() {
+	if p.rollOut(&d); d.Secret == nil && !p.rolling() && len(p.disputed) == 0 && !p.upkeep.freezes() {
 		p.startGrace()
+	}
+	if d.Secret == nil && p.outlook.mirror == nil && p.upkeep == nil && !p.ruled {
+		p.closeRulings()
 	}
 	p.setDeadlines()
 	if d.Record, problem = p.seal(p.record); problem != nil {
 		return d, problem
 	}
 	p.report(&d)
+	p.published = true
 	if d.Problem = cmp.Or(p.outlook.trouble, p.outlook.mirror); p.outlook.unsettled && d.Problem == nil {
 		d.Wait = ForBackend
 	}
@@ -187,48 +241,6 @@ func firstProblem(steps ...func() *Problem) *Problem {
 		}
 	}
 	return nil
-}
-
-// fail generates and publishes nothing, but still stores the values that were
-// found, because their only other copy may be about to be pruned.
-func (p *planner) fail(problem *Problem, kept *record.Record) Decision {
-	d := Decision{Problem: problem}
-	if p.foreign || slices.ContainsFunc(p.names, func(name string) bool { return kept.Values[name].Lost() && kept.Values[name].Version > 0 }) {
-		return d
-	}
-	for name, entry := range kept.Values {
-		if !entry.Lost() && (p.stored == nil || !bytes.Equal(entry.Data, p.stored.Values[name].Data)) {
-			d.Record, _ = p.seal(kept)
-			break
-		}
-	}
-	return d
-}
-
-// seal returns r, complete and with its sequence, if it differs from the stored record.
-func (p *planner) seal(r *record.Record) (*record.Record, *Problem) {
-	p.balance(r)
-	if r.Sequence = p.base; p.stored != nil && bytes.Equal(r.Encode(), p.Target.Record.Data[record.Key]) {
-		return nil, nil // The usual case, without the encodings below.
-	}
-	if p.stored == nil || !bytes.Equal(r.Sequenced().Encode(), p.stored.Sequenced().Encode()) {
-		r.Sequence++
-	} else if bytes.Equal(r.Encode(), p.stored.Encode()) {
-		return nil, nil
-	}
-	// A current value matters more than a previous one.
-	for _, name := range slices.SortedStableFunc(slices.Values(sortedKeys(r.Values)), func(a, b string) int { return len(r.Values[b].Previous) - len(r.Values[a].Previous) }) {
-		entry := r.Values[name]
-		if len(entry.Previous) == 0 || len(r.Encode()) <= corev1.MaxSecretSize {
-			break
-		}
-		entry.Previous = nil
-		r.Values[name] = entry
-	}
-	if size := len(r.Encode()); size > corev1.MaxSecretSize {
-		return nil, invalidf("spec.values: with its undeclared values, the record would take %d bytes, over a Secret's limit of 1 MiB; declare fewer or shorter values", size)
-	}
-	return r, nil
 }
 
 func sortedKeys[V any](m map[string]V) []string {

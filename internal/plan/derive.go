@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/backends"
+	"github.com/holdfast-dev/holdfast/internal/backends/certificate"
 	"github.com/holdfast-dev/holdfast/internal/backends/derive"
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
@@ -40,9 +42,12 @@ func (p *planner) derivationOf(name string) (derivation, bool) {
 		entry := p.record.Values[in.Key]
 		switch {
 		case in.Secret != nil:
-			data, _ := p.readSecret(*in.Secret, in.Key) // One that is needed and missing has stopped the pass.
+			data, problem := p.readSecret(*in.Secret, in.Key)
+			if problem != nil && (!in.Optional || problem.unpublished) {
+				return d, false
+			}
 			d.inputs = append(d.inputs, derive.Input{Data: data})
-		case p.awaited[in.Key]:
+		case p.awaited[in.Key], entry.Lost():
 			return d, false
 		default:
 			d.inputs = append(d.inputs, derive.Input{Data: entry.Data, Recipe: entry.Recipe, Spelling: entry.Spelling})
@@ -62,32 +67,53 @@ func (p *planner) derive(d derivation) bool {
 	entry, known := p.record.Values[d.Name]
 	requested := p.rotationRequested(d.Name)
 	switch {
-	case known && entry.Lost() && !d.Companion && !requested && !p.inputReplaced(d):
+	case known && entry.Lost() && !d.Companion && !requested && (!p.inputReplaced(d) || p.locked(d.Name)):
 		p.outlook.block(p.lost([]string{d.Name}))
 		return false
 	case entry.Lost(), requested:
 		return p.remake(d)
-	case entry.Basis != d.basis:
+	case entry.Basis != d.basis && (entry.Basis != d.basis+editWaits || !p.locked(d.Name)):
 		outcome := p.check(d, entry.Data)
 		if outcome.Pending {
 			return false
 		}
 		if !outcome.Verdict.Matches {
-			problem := p.checkDiscard(d)
+			problem := cmp.Or(p.checkDiscard(d), p.checkLockedInput(d))
 			p.outlook.block(problem)
 			return problem == nil && p.remake(d)
 		}
 		// Adopted bytes keep their own cost, names or claims until something is edited.
 		edited := outcome.Verdict.Behind && entry.Basis != "" || derive.IsRecipe(entry.Recipe) && (entry.Recipe != d.Deriver.Recipe() || !entry.Verbatim)
-		if outcome.Verdict.Differs != "" && edited && p.setter(d.Name) == "" {
+		switch stale := outcome.Verdict.Differs != "" && edited && p.setter(d.Name) == ""; {
+		case stale && p.locked(d.Name) && !p.unseen(d.Name):
+			entry.Basis = d.basis + editWaits
+			p.record.Values[d.Name] = entry
+		case stale:
 			return p.remake(d)
+		default:
+			p.accept(d, entry, outcome.Verdict)
 		}
-		p.accept(d, entry, outcome.Verdict)
 	}
 	if _, expiry := p.term(d.Name, entry); p.due(d.Name) || p.passed(expiry) && p.overdue(d.Name) {
 		return p.remake(d)
 	}
 	return true
+}
+
+// editWaits ends the basis of a locked value whose settings have been edited. Unlocking has it checked, and so made, again.
+const editWaits = " locked"
+
+// checkLockedInput refuses to make a locked hash or token again for a new input, unless someone has ruled that it is to follow.
+func (p *planner) checkLockedInput(d derivation) *Problem {
+	if !p.locked(d.Name) || d.Companion || p.unseen(d.Name) {
+		return nil
+	}
+	if p.ruling(dispute{d.Name, record.RecordSide, p.record.Values[d.Name].Data, []record.Side{record.RecordSide}}) != "" {
+		p.mayChange[d.Name] = true
+		return nil
+	}
+	return conflictf("%q is locked, and would no longer belong to %s; undo that change, or run %s to make it again and keep the old one",
+		d.Name, d.describeInputs(), p.resolveWith(record.RecordSide, d.Name))
 }
 
 func (p *planner) check(d derivation, data []byte) Outcome {
@@ -121,9 +147,13 @@ func (p *planner) remake(d derivation) bool {
 	return true
 }
 
-// follow returns the next entry. A public key that is only spelled anew does not become its own previous value.
+// follow returns the next entry. A CA is rotated, and clients trust both roots for the grace period. If the new root is
+// then signed again, it must not displace the old one. Nor does a public key that is only spelled anew become its own previous value.
 func (p *planner) follow(d derivation, old, next record.Entry) record.Entry {
-	if _, dated := d.Deriver.(derive.Expiring); d.Companion && !dated && !old.Lost() && !p.inputReplaced(d) {
+	_, dated := d.Deriver.(derive.Expiring)
+	respelled := !dated && !p.inputReplaced(d)
+	resigned := dated && p.inGrace(d.Name) && certificate.SameKey(old.Data, next.Data) && !certificate.SameKey(old.Previous, old.Data)
+	if d.Companion && !old.Lost() && (respelled || resigned) {
 		next.Previous, next.Replaces, next.GraceFrom, next.PreviousInUse = old.Previous, old.Replaces, old.GraceFrom, old.PreviousInUse
 	}
 	return next
@@ -176,9 +206,12 @@ func (p *planner) checkDiscard(d derivation) *Problem {
 	mismatch := fmt.Sprintf("%q of Secret %q does not belong to %s, or is in a form that its source cannot check", d.Name, p.Target.Name, d.describeInputs())
 	switch setter := p.setter(d.Name); {
 	case setter != "":
-		return conflictf("%s; correct or remove the key in %s, which sets it, or declare it as existing", mismatch, setter)
+		return conflictf("%s; correct the key in %s, which sets it, or declare it as existing", mismatch, setter)
 	case !p.wrote(d.Name) && bytes.Equal(p.live.Data[d.Name], entry.Data):
-		return conflictf("%s; put what it was made from in the Secret, declare it as existing, or remove the key to get a new one", mismatch)
+		if p.ruling(p.inSecret(d.Name, record.RecordSide)) == "" {
+			return conflictf("%s; put what it was made from in the Secret, declare it as existing, or run %s to make a new one and keep those bytes",
+				mismatch, p.resolveWith(record.RecordSide, d.Name))
+		}
 	case !derive.IsRecipe(entry.Recipe) && p.isPublished(d.Name) && !p.inputReplaced(d):
 		return problemf(v1alpha1.ValueMissingReason, "%s; it comes from an earlier source, so to replace it, raise rotation.revision of %q", mismatch, d.Of)
 	}
@@ -196,25 +229,4 @@ func (p *planner) term(name string, entry record.Entry) (renewAt, expiresAt time
 func (p *planner) overdue(name string) bool {
 	_, byExpiry := p.schedule(name)
 	return p.passed(byExpiry)
-}
-
-// noteExpiry puts Expired before any other reason if the Secret is left with a certificate or token that has ended.
-func (p *planner) noteExpiry(d Decision) Decision {
-	values := p.recalled
-	if len(d.Values) > 0 {
-		values = p.record.Values
-	}
-	for _, name := range p.derived {
-		if _, expiry := p.term(name, values[name]); p.passed(expiry) && d.Wait == 0 {
-			cause := "its CA must be renewed first"
-			if d.Problem != nil {
-				cause = d.Problem.Message
-			} else if refusal := p.refusal(name); refusal != "" {
-				cause = "it was not renewed because " + refusal
-			}
-			d.Problem = problemf(v1alpha1.ExpiredReason, "%q expired at %s; %s", name, expiry.UTC().Format(time.RFC3339), cause)
-			break
-		}
-	}
-	return d
 }

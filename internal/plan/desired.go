@@ -68,6 +68,11 @@ func (p *planner) desired() *corev1.Secret {
 		}
 	}
 	maps.Copy(data, rendered)
+	for key := range p.disputed {
+		if data[key] = p.live.Data[key]; !p.live.ours(dataKey(key)) || data[key] == nil {
+			delete(data, key)
+		}
+	}
 
 	labels := overlay(map[string]string{v1alpha1.ManagedLabel: "true"}, p.spec.Secret.Labels)
 	secret := &corev1.Secret{

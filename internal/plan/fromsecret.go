@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -32,6 +33,8 @@ type Neighbours struct {
 type Neighbour struct {
 	Secret *corev1.Secret
 	Owner  *v1alpha1.GeneratedSecret
+	// Record is the Secret's, if it has one and an Owner.
+	Record *corev1.Secret
 }
 
 // SecretsOf returns the Secrets that the object reads, sorted.
@@ -94,6 +97,10 @@ func (p *planner) validateSharing() *Problem {
 
 func (p *planner) sourceKey(name string) string { return cmp.Or(p.parts[name].FromSecret.Key, name) }
 
+func (p *planner) sourceSecret(name string) types.NamespacedName {
+	return resolve(p.parts[name].FromSecret.SecretSource, p.Object.Namespace)
+}
+
 func describeKey(source v1alpha1.SecretSource, key string) string {
 	return fmt.Sprintf("key %q of Secret %q", key, strings.TrimPrefix(source.Namespace+"/"+source.Name, "/"))
 }
@@ -115,16 +122,13 @@ func (p *planner) readSecret(source v1alpha1.SecretSource, key string) ([]byte, 
 	case slices.Contains(reservedTypes, n.Secret.Type):
 		return nil, problemf(v1alpha1.AccessDeniedReason, "%s is in a Secret of type %s, which Holdfast does not read", what, n.Secret.Type)
 	}
-	live := newLiveSecret(n.Secret, nil)
-	stamp, _ := record.ReadStamp(n.Secret)
-	data, usable := live.value(key)
+	data, usable := keyOf(n.Secret, key)
 	switch {
-	case abroad && stamp == nil:
-		return missing("has yet to be published by its GeneratedSecret")
 	case !usable:
 		return missing("is missing, empty or SOPS ciphertext")
-	case n.Owner != nil && !n.Owner.Spec.Suspend && stamp.Wrote(key) && live.edited(key):
-		return missing("was edited, and its GeneratedSecret has yet to undo or follow that")
+	case n.Owner != nil && !n.published(key, abroad):
+		return nil, &Problem{Reason: v1alpha1.KeyNotFoundReason, unpublished: true,
+			Message: what + " is not as its GeneratedSecret published it, which has yet to write it, or to undo or follow an edit"}
 	}
 	return data, nil
 }
@@ -152,21 +156,37 @@ func (p *planner) surveySecrets() {
 			"spec.values: GeneratedSecrets read from each other, in the cycle %s; declare the values that they have in common in an object of their own", firstFew(cycle, " -> "))})
 		return
 	}
-	failures := map[string][]string{}
-	read := func(name string, source v1alpha1.SecretSource, key string) []byte {
-		data, problem := p.readSecret(source, key)
-		if problem != nil {
-			failures[problem.Reason] = append(failures[problem.Reason], fmt.Sprintf("%q: %s", p.parts[name].Of, problem.Message))
+	failures, held := map[string][]string{}, map[types.NamespacedName]bool{}
+	fail := func(name string, problem *Problem) {
+		failures[problem.Reason] = append(failures[problem.Reason], fmt.Sprintf("%q: %s", p.parts[name].Of, problem.Message))
+	}
+	copies := slices.DeleteFunc(slices.Clone(p.names), func(name string) bool { return p.parts[name].FromSecret == nil })
+	for _, name := range copies {
+		data, problem := p.readSecret(p.parts[name].FromSecret.SecretSource, p.sourceKey(name))
+		if problem == nil {
+			p.fetched[name] = data
+		} else if held[p.sourceSecret(name)] = true; !problem.unpublished {
+			fail(name, problem)
 		}
-		return data
+	}
+	// While a Secret is not as it was published, the copies that the record has stand for it. All of them do, so that no pair is split.
+	for _, name := range copies {
+		if !held[p.sourceSecret(name)] {
+			continue
+		}
+		delete(p.fetched, name)
+		p.passed(p.Now.Add(time.Minute)) // A change of its record alone wakes no reader.
+		if recipe, _ := p.sourceOf(name); len(failures) == 0 && (p.record.Values[name].Lost() || p.record.Values[name].Recipe != recipe) {
+			fail(name, problemf(v1alpha1.KeyNotFoundReason, "Secret %q is not as its GeneratedSecret published it, which has yet to write it, or to undo or follow an edit", p.parts[name].FromSecret.Name))
+		}
 	}
 	for _, name := range p.names {
-		if from := p.parts[name].FromSecret; from != nil {
-			p.fetched[name] = read(name, from.SecretSource, p.sourceKey(name))
-		}
 		for _, in := range p.parts[name].Inputs {
-			if in.Secret != nil && !in.Optional {
-				read(name, *in.Secret, in.Key)
+			if in.Secret == nil {
+				continue
+			}
+			if _, problem := p.readSecret(*in.Secret, in.Key); problem != nil && (!in.Optional || problem.unpublished) {
+				fail(name, problem)
 			}
 		}
 	}

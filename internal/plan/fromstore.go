@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/entry"
+	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
 // surveySources extracts every fromStore value. One that is missing blocks all
@@ -80,28 +82,41 @@ func storeRecipe(from *v1alpha1.FromStore) string {
 }
 
 // takeSources puts the fromStore and fromSecret values in the record.
-func (p *planner) takeSources() *Problem {
+func (p *planner) takeSources() (problem *Problem) {
 	for _, name := range sortedKeys(p.fetched) {
-		data := p.fetched[name]
-		recipe, title := p.sourceOf(name)
-		held, known := p.record.Values[name]
-		live, inSecret := p.live.value(name)
-		switch {
-		case bytes.Equal(data, held.Data):
-		case !known && inSecret && !bytes.Equal(live, data) && !p.wrote(name):
-			return conflictf("Secret %q already has another value for %q than %s; make them agree, or remove the key from the Secret", p.Target.Name, name, title)
-		case !held.Lost() && p.parts[name].Rotation.Locked:
-			problem := storeConflictf("%q is locked and %s now has another value; put the old one back there, or unset rotation.locked to follow it", name, title)
-			if p.parts[name].FromSecret != nil {
-				problem.Reason = v1alpha1.SecretConflictReason
-			}
-			return problem
-		default:
-			held = p.replace(name, held, data, v1alpha1.OriginRead)
-		}
-		held.Recipe, held.Spelling = recipe, ""
-		p.record.Values[name] = held
+		problem = cmp.Or(problem, p.takeSource(name, p.fetched[name]))
 	}
+	return problem
+}
+
+func (p *planner) takeSource(name string, data []byte) *Problem {
+	recipe, title := p.sourceOf(name)
+	held, known := p.record.Values[name]
+	live, inSecret := p.live.value(name)
+	takeSource := []record.Side{record.StoreSide}
+	switch {
+	case bytes.Equal(data, held.Data):
+	case !known && inSecret && !bytes.Equal(live, data) && !p.wrote(name) && p.ruling(p.inSecret(name, takeSource...)) == "":
+		return conflictf("Secret %q already has another value for %q than %s; to go on with the Secret's, declare it as existing; to use the source's and keep the other, run %s",
+			p.Target.Name, name, title, p.resolveWith(record.StoreSide, name))
+	case held.Lost() || !p.locked(name):
+		// Bytes that were generated or adopted exist nowhere else, and the source's next change would displace them.
+		if held.Origin != v1alpha1.OriginRead && !held.Lost() && p.setAside(name, record.RecordSide, held.Data) == nil {
+			return p.noRoom(name, record.RecordSide)
+		}
+		held = p.replace(name, held, data, v1alpha1.OriginRead)
+	case p.ruling(dispute{name, record.StoreSide, data, takeSource}) != "":
+		held = p.prefer(name, held, p.replace(name, held, data, v1alpha1.OriginRead))
+	default:
+		problem := storeConflictf("%q is locked and %s now has another value; to go on with the locked one, declare it as existing; to use the source's and keep the other, run %s",
+			name, title, p.resolveWith(record.StoreSide, name))
+		if p.parts[name].FromSecret != nil {
+			problem.Reason = v1alpha1.SecretConflictReason
+		}
+		return problem
+	}
+	held.Recipe, held.Spelling = recipe, ""
+	p.record.Values[name] = held
 	return nil
 }
 

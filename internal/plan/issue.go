@@ -68,6 +68,9 @@ func (p *planner) collect() (collected bool) {
 		if debt.State != record.Pending || !answered || p.record.Values[debt.Value].Version >= debt.Version {
 			continue
 		}
+		if p.locked(debt.Value) && !p.record.Values[debt.Value].Lost() && result.Err == nil {
+			result.Err = backend.Errorf(backend.Rejected, "the value was locked while a new credential was being issued")
+		}
 		if collected = true; result.Err != nil {
 			debt.State, debt.Failure, debt.RevokeAt = record.Abandoned, result.Err.Message, debt.SettlesAt
 			if result.Err.Kind != backend.Unavailable {
@@ -126,10 +129,12 @@ func (p *planner) tendCredentials() (complete bool) {
 		_, inSecret := p.live.value(name)
 		switch {
 		case p.spec.Suspend:
-		case !known && inSecret && !p.wrote(name):
-			p.trouble(conflictf("Secret %q already has the key %q, and Holdfast cannot verify or revoke what it did not issue; remove the key, or declare it as existing", p.Target.Name, name))
-		case !known && p.Issuing.Orphans[name] != "":
-			p.trouble(problemf(v1alpha1.ValueLostReason, "%q was issued before, as IssuedCredential %s, and is in neither Secret %q nor its record; restore them, or revoke that credential and delete its object to get a new one", name, p.Issuing.Orphans[name], p.Target.Name))
+		case !known && inSecret && !p.wrote(name) && p.ruling(p.inSecret(name, record.RecordSide)) == "":
+			p.trouble(conflictf("Secret %q already has the key %q, and Holdfast cannot verify or revoke what it did not issue; declare it as existing, or run %s to issue a new one and keep those bytes",
+				p.Target.Name, name, p.resolveWith(record.RecordSide, name)))
+		case !known && p.Issuing.Orphans[name] != "" && p.ruling(dispute{name, record.RecordSide, nil, []record.Side{record.RecordSide}}) == "":
+			p.trouble(problemf(v1alpha1.ValueLostReason, "%q was issued before, as IssuedCredential %s, and is in neither Secret %q nor its record; restore them, or run %s to issue a new one and leave that one working",
+				name, p.Issuing.Orphans[name], p.Target.Name, p.resolveWith(record.RecordSide, name)))
 		case entry.Lost():
 			p.attempt(name)
 		default:

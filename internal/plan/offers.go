@@ -3,6 +3,8 @@ package plan
 import (
 	"bytes"
 	"slices"
+
+	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
 // A store does not decide a derived value as it does a generated one: clusters
@@ -51,6 +53,8 @@ func (p *planner) takeOffer(d derivation) bool {
 	here, there := p.record.Values[d.Name], s.held[d.Name]
 	if _, synced := s.lastInStep(here, there); here.Verbatim && !here.Lost() && !synced {
 		return true // Adoption changes no key.
+	} else if p.locked(d.Name) && !d.Companion && !here.Lost() && (!synced || there.Mark == nil || !there.Mark.Generated) {
+		return true // It is no other cluster's rotation.
 	}
 	outcome := p.check(d, there.Data)
 	verdict, adopted := outcome.Verdict, there.Mark == nil || !there.Mark.Generated
@@ -58,9 +62,11 @@ func (p *planner) takeOffer(d derivation) bool {
 	case outcome.Pending:
 		return false
 	case verdict.Matches && (verdict.Differs == "" || adopted && here.Lost()):
+		p.mayChange[d.Name] = true
 		p.accept(d, s.inStep(p.follow(d, here, p.take(s, d.Name, here, there)), there), verdict)
-	case there.Mark == nil && here.Lost():
-		p.outlook.block(storeConflictf("%q in %s does not belong to %s; declare it as existing, or remove it there to get a new one", d.Name, s.title, d.describeInputs()))
+	case there.Mark == nil && here.Lost() && p.ruling(dispute{d.Name, record.StoreSide, there.Data, []record.Side{record.RecordSide}}) == "":
+		p.outlook.block(storeConflictf("%q in %s does not belong to %s; declare it as existing, or run %s to make a new one and keep those bytes",
+			d.Name, s.title, d.describeInputs(), p.resolveWith(record.RecordSide, d.Name)))
 		return false
 	}
 	return true

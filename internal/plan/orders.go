@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
@@ -79,7 +80,7 @@ func (p *planner) objection(verb Verb, name string) error {
 func (p *planner) reprievable(name string) *record.Debt {
 	for _, debt := range p.record.Ledger {
 		end := earliest(debt.RevokeAt, debt.Expires)
-		if debt.Value == name && debt.State == record.Retired && debt.Version == p.record.Values[name].Replaces && (end.IsZero() || end.Sub(p.Now) > revocationMargin) {
+		if debt.Value == name && debt.State == record.Retired && !debt.Revoking && debt.Version == p.record.Values[name].Replaces && (end.IsZero() || end.Sub(p.Now) > revocationMargin) {
 			return &debt
 		}
 	}
@@ -94,7 +95,8 @@ func (p *planner) obey() {
 			delete(p.record.Values, name)
 		case p.ordered(Rollback, name):
 			next := p.replace(name, entry, entry.Previous, v1alpha1.OriginRestored)
-			next.Verbatim = entry.Verbatim || !p.fitsFormat(name, next.Data)
+			_, formats := p.parts[name].Generator.(backend.Formatter)
+			next.Verbatim = entry.Verbatim || formats && entry.PreviousSpelling == "" || !p.fitsFormat(name, next.Data)
 			if debt := p.reprievable(name); debt != nil {
 				next.Credential = &debt.Credential
 			}

@@ -193,6 +193,23 @@ func (s *liveSecret) editedByHand(key string) bool {
 	return !s.ours(dataKey(key)) && len(others) > 0 && !slices.ContainsFunc(others, isProgram)
 }
 
+// programs returns the managers of a key that are neither a person nor a tool that restores backups.
+func (s *liveSecret) programs(key string) []string {
+	return slices.DeleteFunc(s.others(dataKey(key)), func(manager string) bool { return isPerson(manager) || strings.HasPrefix(manager, "velero") })
+}
+
+// restored reports whether a manager last wrote before the Secret was created. Velero puts such managers back.
+func (s *liveSecret) restored(manager string) bool {
+	return !slices.ContainsFunc(s.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == manager && !entry.Time.Before(&s.CreationTimestamp)
+	})
+}
+
+// wroteStamp reports whether a manager other than Holdfast put the stamp there, as one that copies or restores the Secret does.
+func (s *liveSecret) wroteStamp(manager string) bool {
+	return slices.Contains(s.others(annotation(v1alpha1.StampAnnotation)), manager)
+}
+
 // fluxManages reports whether Flux set the key, whether or not it still applies the Secret.
 func (s *liveSecret) fluxManages(key string) bool {
 	return slices.ContainsFunc(s.others(dataKey(key)), isFlux)

@@ -23,6 +23,10 @@ type Facts struct {
 	SecretAppliers []string
 	// SecretApplyBegan is when one of them began an apply that is still under way, if any did.
 	SecretApplyBegan time.Time
+	// FormerAppliers is SecretAppliers for the Secret that the status names, if that is another.
+	FormerAppliers []string
+	// RecordLabels are those that the controller sets on every record.
+	RecordLabels map[string]string
 	// Source is what Flux is applying the object from.
 	Source v1alpha1.Source
 	// Stores has a reading for each of spec.stores, and Sources one for each
@@ -53,6 +57,8 @@ type Decision struct {
 	Issue []record.Debt
 	// Store, if not nil, is the only write. Decide again once its outcome is known.
 	Store *StoreWrite
+	// Former, if not nil, is where the writes go in place of the target: the last good Secret, during a rename that is held up.
+	Former *Place
 	// Record is to be stored, unless nil.
 	Record *record.Record
 	// Secret is to be written once the record is stored, unless nil.
@@ -75,6 +81,17 @@ type Decision struct {
 	// News describes the writes, and Refusals the rotations that they decline.
 	News     string
 	Refusals string
+
+	// expired says what in the Secret has expired before the writes, if anything.
+	expired string
+}
+
+// Failing returns the problem to report if the decision's writes fail.
+func (d Decision) Failing(problem Problem) *Problem {
+	if d.expired != "" {
+		return problemf(v1alpha1.ExpiredReason, "%s; %s", d.expired, problem.Message)
+	}
+	return &problem
 }
 
 // Writes reports whether the decision changes a store, the record, the Secret or a workload.
@@ -99,6 +116,9 @@ type Problem struct {
 	Message string
 	// Shared is true if an edit of another object can mend it too.
 	Shared bool
+
+	// unpublished is true if the problem is a key that another object has yet to set right.
+	unpublished bool
 }
 
 // Stalls reports whether only an edit of the object can mend the problem.

@@ -25,6 +25,8 @@ type SecretWrite struct {
 	Recreate bool
 	// Undoes names the field managers whose edit this write merely reverses, if that is all it does.
 	Undoes string
+	// SetAside names the keys whose present bytes the record keeps from now on.
+	SetAside []string
 }
 
 // Parts names keys, labels and annotations of a Secret.
@@ -51,10 +53,18 @@ func (p *planner) publish(d *Decision) *Problem {
 	if problem := cmp.Or(p.checkClaims(desired, diff), p.checkResult(w, diff.dropped.Keys), p.checkRecreate(desired, diff)); problem != nil {
 		return problem
 	}
+	overwritten := slices.Concat(diff.changed, diff.dropped.Keys)
+	if diff.recreate {
+		overwritten = slices.Concat(diff.changed, slices.DeleteFunc(sortedKeys(p.live.Data), func(key string) bool { return desired.Data[key] != nil }))
+	}
+	var problem *Problem
+	if w.SetAside, problem = p.preserveKeys(overwritten); problem != nil {
+		return problem
+	}
 
 	last := p.status.Published
 	d.Published = v1alpha1.Published{
-		SecretName: p.Target.Name, SecretUID: p.live.UID, Keys: sortedKeys(desired.Data),
+		SecretName: p.Target.Name, SecretUID: p.live.UID, Keys: sortedKeys(overlay(desired.Data, p.content.all())),
 		Generation: p.Object.Generation, Lineage: p.record.Lineage, Sequence: p.record.Sequence,
 	}
 	unchanged := last.Generation == p.Object.Generation && last.Lineage == p.record.Lineage && last.Sequence == p.record.Sequence
@@ -68,7 +78,7 @@ func (p *planner) publish(d *Decision) *Problem {
 	if again && p.live.owner != "" && !p.reconcileRequested() && !slices.ContainsFunc(diff.changed, p.live.editedByHand) {
 		switch {
 		case last.Reasserted && len(diff.changed) > 0:
-			return conflictf("%s, which owns Secret %q, keeps removing %s; declare such keys for a Secret of their own, or request a reconcile to try again", p.live.owner, p.Target.Name, quoted(diff.changed))
+			return conflictf("%s, which owns Secret %q, keeps removing %s; set spec.secret.name to a Secret of their own, which carries the values over, or request a reconcile to try again", p.live.owner, p.Target.Name, quoted(diff.changed))
 		case last.Reasserted:
 			return nil
 		}
@@ -112,7 +122,7 @@ func (p *planner) compare(desired *corev1.Secret) difference {
 		// Not by status: it lags, and someone may have put the key back since.
 		ours := slices.Contains(written.Keys, key) || slices.Contains(written.Templates, key) || p.live.ours(dataKey(key))
 		adoptedAsHidden := p.parts[key].Hidden && !p.live.fluxManages(key)
-		if !wanted && (ours || adoptedAsHidden) && p.claimant(key) == "" && !p.record.Values[key].InGit {
+		if !wanted && (ours || adoptedAsHidden) && p.claimant(key) == "" && !p.record.Values[key].InGit && !p.disputed[key] && !p.leftToWriter(key) {
 			diff.dropped.Keys = append(diff.dropped.Keys, key)
 		}
 	}
@@ -126,6 +136,15 @@ func (p *planner) compare(desired *corev1.Secret) difference {
 	diff.recreate = p.live.exists && p.live.Type != desired.Type ||
 		frozen && (thaw || len(diff.changed)+len(diff.dropped.Keys) > 0)
 	return diff
+}
+
+// leftToWriter reports whether an existing value's key stays because a program writes it. Undeclaring
+// tls.crt must not take it out of cert-manager's Secret, and a hidden key that comes back is not fought over.
+func (p *planner) leftToWriter(key string) bool {
+	entry := p.record.Values[key]
+	cameBack := p.stamp != nil && p.stamp.Values[key].Version > 0 && !p.stamp.Wrote(key)
+	return entry.Verbatim && entry.Recipe == "" && (!p.declares(key) || cameBack) &&
+		slices.ContainsFunc(p.live.programs(key), func(manager string) bool { return !isFlux(manager) && !p.live.wroteStamp(manager) })
 }
 
 // written returns what the stamp says that Holdfast wrote.

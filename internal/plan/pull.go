@@ -70,7 +70,7 @@ func (p *planner) surveyStores() (recovery *StoreWrite) {
 		case deleted && r.Err.Owner == p.Object.Namespace:
 			recovery = &StoreWrite{Index: i, Recover: true}
 		case deleted:
-			problem = storeConflictf("spec.stores[%d]: %s %s, and Holdfast does not take that for absent; bring it back, remove it for good, or choose another key", i, s.title, r.Err.Message)
+			problem = storeConflictf("spec.stores[%d]: %s %s, and Holdfast does not take that for absent; bring it back, or choose another key", i, s.title, r.Err.Message)
 		default:
 			if s.held, err = s.layout.Read(r.Entry, s.names); err != nil {
 				problem = storeConflictf("spec.stores[%d]: %s %s; choose another key, or the layout that fits it", i, s.title, err)
@@ -86,17 +86,30 @@ func (p *planner) surveyStores() (recovery *StoreWrite) {
 }
 
 // pull takes into the record each value that its deciding store has a newer version of.
-func (p *planner) pull() *Problem {
+func (p *planner) pull() (problem *Problem) {
 	for _, s := range p.stores {
 		for _, name := range s.decides {
 			if there, ok := s.held[name]; ok && !p.derives(name) {
-				if problem := p.pullValue(s, name, there); problem != nil {
-					return problem
-				}
+				problem = cmp.Or(problem, p.pullValue(s, name, there)) // All of them, so that one order can settle all.
 			}
 		}
 	}
-	return nil
+	for _, s := range p.stores {
+		for name, there := range s.held {
+			if problem == nil && !slices.Contains(s.decides, name) && !p.derives(name) {
+				p.pullFromMirror(name, there)
+			}
+		}
+	}
+	return problem
+}
+
+// pullFromMirror takes a mirror's bytes if someone has ruled for them. The deciding store then follows, as after a rotation.
+func (p *planner) pullFromMirror(name string, there entry.Value) {
+	here := p.record.Values[name]
+	if a := p.aside(name, there.Data); a != nil && a.Ruling == record.StoreSide && !bytes.Equal(here.Data, there.Data) {
+		p.record.Values[name] = p.prefer(name, here, p.replace(name, here, there.Data, v1alpha1.OriginAdopted))
+	}
 }
 
 func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Problem {
@@ -108,26 +121,46 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 	if respelled := p.respell(name, here); bytes.Equal(respelled.Data, there.Data) {
 		here = respelled // This object's own edit, which went to the store first.
 	}
-	switch {
+	var conflict string
+	switch rotated := there.Mark != nil && there.Mark.Generated && there.Mark.Time.After(last.Made); {
 	case bytes.Equal(here.Data, there.Data):
 		if there.Mark != nil && p.justAdopted(name) {
 			here.Revision = there.Mark.Revision // The store knows which rotations this value has seen.
 		}
+	case here.Lost() && (older || here.Origin == v1alpha1.OriginGenerated && there.Mark != nil && there.Mark.Time.Before(here.CreatedAt)):
+		if p.ruling(dispute{name, record.StoreSide, there.Data, []record.Side{record.StoreSide}}) == "" {
+			return p.preserve(name, record.StoreSide, there.Data) // It is reported as lost, or made anew if that is asked.
+		}
+		here = p.takeAsNew(s, name, here, there)
 	case older:
-		return nil
+		return p.preserve(name, record.StoreSide, there.Data)
 	case here.Lost():
 		here = p.take(s, name, here, there)
 	case !synced:
-		return storeConflictf("%q differs between Secret %q and %s, which have no common history; to keep the Secret's, put it in the store or choose another key; to take the store's, delete the Secret and then record %q",
-			name, p.Target.Name, s.title, record.Name(p.Target.Name))
+		conflict = fmt.Sprintf("%q differs between Secret %q and %s, which have no common history", name, p.Target.Name, s.title)
 	case here.Version > last.Version && (bytes.Equal(there.Data, here.Previous) || !s.Entry.Time.After(last.At)):
 		return nil // Only the Secret's keeper has changed it.
 	case here.Version > last.Version || p.keeper(name) != "":
-		return storeConflictf("%q was changed in %s, but %s sets it in Secret %q; make them agree", name, s.title, cmp.Or(p.keeper(name), "someone else"), p.Target.Name)
-	case p.parts[name].Rotation.Locked && (there.Mark == nil || !there.Mark.Time.After(last.Made)):
-		return storeConflictf("%q is locked and was changed by hand in %s; put the old value back there, or unset rotation.locked to follow it", name, s.title)
+		conflict = fmt.Sprintf("%q was changed in %s, but %s sets it in Secret %q", name, s.title, cmp.Or(p.keeper(name), "someone else"), p.Target.Name)
+	case p.locked(name) && !rotated:
+		conflict = fmt.Sprintf("%q is locked and was changed in %s, and not by a rotation", name, s.title)
 	default:
-		here = p.take(s, name, here, there)
+		here, p.mayChange[name] = p.take(s, name, here, there), true
+	}
+	if conflict != "" {
+		// Whoever sets the key in the Secret would set it back, so the store can win only without one.
+		sides, advice := []record.Side{record.StoreSide, record.RecordSide}, p.choice(record.StoreSide, name)
+		if p.setter(name) != "" {
+			sides, advice = sides[1:], "have it set the store's bytes, or run "+p.resolveWith(record.RecordSide, name)+" to write the Secret's to the store and keep the others"
+		}
+		switch p.storeRuling(name, there.Data, sides) {
+		case record.RecordSide:
+			return nil
+		case record.StoreSide:
+			here = p.prefer(name, here, p.takeAsNew(s, name, here, there))
+		default:
+			return storeConflictf("%s; %s", conflict, advice)
+		}
 	}
 	if there.Mark != nil && there.Mark.Revision > here.Revision {
 		here.Revision, here.Refusal = there.Mark.Revision, ""
@@ -136,12 +169,31 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 	return nil
 }
 
+// storeRuling returns the ruling on a store's bytes. Against a store, the Secret and the record are one side, under either name.
+func (p *planner) storeRuling(name string, data []byte, sides []record.Side) record.Side {
+	ruling := p.ruling(dispute{name, record.StoreSide, data, append(slices.Clip(sides), record.SecretSide)})
+	if ruling == record.SecretSide {
+		return record.RecordSide
+	}
+	return ruling
+}
+
 func (p *planner) justAdopted(name string) bool {
 	return (p.stored == nil || p.stored.Values[name].Version == 0) && p.unpublished(name)
 }
 
-// take returns the entry for a value that comes from a store.
+// take returns the entry for a value that comes from a store. If the cluster has only lost its
+// copy of that very version, nothing has changed: no new version, no event and no restart.
 func (p *planner) take(s *storeView, name string, old record.Entry, there entry.Value) record.Entry {
+	next := p.takeAsNew(s, name, old, there)
+	if old.Lost() && old.Version > 0 && there.Mark != nil && there.Mark.Time.Equal(old.CreatedAt) {
+		next.Version, next.Replaces, next.PreviousInUse, next.Source = old.Version, old.Replaces, old.PreviousInUse, old.Source
+		next.Previous, next.PreviousSpelling, next.MadeFor = old.Previous, old.PreviousSpelling, old.MadeFor
+	}
+	return next
+}
+
+func (p *planner) takeAsNew(s *storeView, name string, old record.Entry, there entry.Value) record.Entry {
 	if last, synced := s.lastInStep(old, there); there.Mark == nil || !old.Lost() && there.Mark.Time.Equal(last.Made) {
 		next := p.replace(name, old, there.Data, v1alpha1.OriginAdopted) // No Holdfast wrote these bytes.
 		if synced {

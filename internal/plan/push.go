@@ -37,6 +37,7 @@ func (p *planner) push() (first *StoreWrite) {
 		for _, name := range s.names {
 			here, there := p.record.Values[name], s.held[name]
 			same := bytes.Equal(here.Data, there.Data)
+			var problem *Problem
 			switch {
 			case same:
 				p.record.Values[name] = s.inStep(here, there)
@@ -44,11 +45,14 @@ func (p *planner) push() (first *StoreWrite) {
 				if !p.overwrites(s, name) {
 					continue
 				}
-			case there.Data != nil && !slices.Contains(s.decides, name):
-				if problem := p.checkMirror(s, name, there); problem != nil {
-					p.outlook.mirror = cmp.Or(p.outlook.mirror, problem)
-					continue
+				if there.Mark == nil || !there.Mark.Generated {
+					problem = p.preserve(name, record.StoreSide, there.Data)
 				}
+			case there.Data != nil && !slices.Contains(s.decides, name):
+				problem = p.checkMirror(s, name, there)
+			}
+			if p.outlook.mirror = cmp.Or(p.outlook.mirror, problem); problem != nil {
+				continue
 			}
 			// A refused revision is written too, or a rebuilt cluster would carry it out.
 			if !same || s.Entry.Shadowed || there.Mark != nil && there.Mark.Revision < here.Revision {
@@ -73,13 +77,26 @@ func (p *planner) checkMirror(s *storeView, name string, there entry.Value) *Pro
 	last, synced := s.lastInStep(here, there)
 	untouched := synced && !s.Entry.Time.After(last.At)
 	marked := there.Mark != nil && (there.Mark.Line == p.line(name) || synced && there.Mark.Line == last.Line)
+	var holds string
 	switch {
 	case !untouched && !marked && !bytes.Equal(there.Data, here.Previous):
-		return storeConflictf("spec.stores[%d]: the mirror %s holds another value for %q; if that is the right one, list this store first; if not, put the right one there or choose another key", s.index, s.title, name)
+		holds = "another value"
 	case there.Mark != nil && there.Mark.Time.After(p.madeAt(name)):
-		return storeConflictf("spec.stores[%d]: the mirror %s holds a newer value for %q than the first store; if that lasts, see which cluster writes it", s.index, s.title, name)
+		holds = "a newer value than the first store"
+	case synced && s.Entry.Time.Equal(last.At):
+		return nil
+	default:
+		return p.preserve(name, record.StoreSide, there.Data) // An edit by hand can leave the mark as it was.
 	}
-	return nil
+	sides := []record.Side{record.RecordSide, record.StoreSide}
+	advice := p.choice(record.StoreSide, name)
+	if p.setter(name) != "" {
+		sides, advice = sides[:1], "to overwrite it and keep its bytes, run "+p.resolveWith(record.RecordSide, name)
+	}
+	if p.storeRuling(name, there.Data, sides) == record.RecordSide {
+		return nil
+	}
+	return storeConflictf("spec.stores[%d]: the mirror %s holds %s for %q; %s", s.index, s.title, holds, name, advice)
 }
 
 // madeAt returns the time in the mark of a value's present version.
@@ -108,8 +125,10 @@ func (p *planner) line(name string) string {
 func (p *planner) mark(s *storeView, name string, there entry.Value) *entry.Mark {
 	here := p.record.Values[name]
 	mark := &entry.Mark{Revision: here.Revision, Time: p.madeAt(name), Generated: !here.Verbatim, Line: p.line(name)}
-	switch {
+	switch last, synced := s.lastInStep(here, there); {
 	case there.Mark == nil:
+	case synced && last.Version == here.Version && last.Made.Equal(there.Mark.Time):
+		mark.Time = there.Mark.Time // A new encoding is no rotation, so a cluster where the value is locked does not follow it.
 	case bytes.Equal(here.Data, there.Data):
 		mark.Time, mark.Generated = there.Mark.Time, there.Mark.Generated
 	case slices.Contains(s.decides, name):

@@ -79,7 +79,7 @@ func Declares(obj *v1alpha1.GeneratedSecret, name string) bool {
 // AwaitsRename reports whether an object has yet to take the values of a Secret that the given holder last wrote.
 func AwaitsRename(obj *v1alpha1.GeneratedSecret, holder, secret string) bool {
 	published := obj.Status.Published.Generation == obj.Generation
-	return !published && (obj.Name == holder || obj.Spec.RenamedFrom == holder || obj.Spec.RenamedFrom == secret)
+	return !published && (obj.Name == holder || obj.Spec.RenamedFrom != "" && (obj.Spec.RenamedFrom == holder || obj.Spec.RenamedFrom == secret))
 }
 
 // FluxWrote reports whether Flux manages any part of a Secret.

@@ -128,24 +128,3 @@ type outlook struct {
 }
 
 func (o *outlook) block(problem *Problem) { o.blocking = cmp.Or(o.blocking, problem) }
-
-// holdStill changes no value, because an input or a store that has a say cannot be heard.
-// It does put the last good Secret back if that is deleted or edited meanwhile.
-func (p *planner) holdStill() Decision {
-	d := Decision{Wait: ForBackend}
-	if p.outlook.blocking != nil {
-		d = p.fail(p.outlook.blocking, p.record.Clone())
-	}
-	whole := !slices.ContainsFunc(p.names, func(name string) bool { return p.record.Values[name].Lost() })
-	sameSpec := p.status.Published.Generation == p.Object.Generation || len(p.status.Values) == 0 && !p.live.exists
-	if d.Record != nil || p.stored == nil || !whole || !sameSpec || p.leaveToFlux() {
-		return d
-	}
-	_, problem := p.render(func(name string) bool { return p.record.Values[name].PreviousInUse })
-	var repair Decision
-	if changed, _ := p.seal(p.record); problem == nil && changed == nil && p.content.digest() == p.record.Digest &&
-		p.publish(&repair) == nil && repair.Secret != nil && !repair.Secret.Recreate {
-		d.Secret, d.News = repair.Secret, p.news(repair.Secret)
-	}
-	return d
-}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
@@ -13,8 +15,10 @@ type Removal struct {
 	// Secret is true if the Secret is to be deleted.
 	Secret bool
 	// Stamp is true if the Secret stays. Its stamp is to go, and so are Keys, whose credentials end.
-	Stamp bool
-	Keys  []string
+	// Return has the adopted keys that Holdfast had taken out of it.
+	Stamp  bool
+	Keys   []string
+	Return map[string][]byte
 	// Remains, unless nil, is what the record is cut down to: no values, and a
 	// ledger of the credentials to revoke. With an empty ledger, the record is deleted.
 	Remains *record.Record
@@ -28,11 +32,27 @@ func Remove(obj *v1alpha1.GeneratedSecret, place Place, others []v1alpha1.Genera
 			(other.SecretName() == place.Name || other.Spec.RenamedFrom == place.Name || other.Spec.RenamedFrom == obj.Name)
 	})
 	m, problem := recall(place, obj)
-	if claimed || problem != nil || m.record == nil || m.foreign || m.record.Holder != obj.Name {
+	// An earlier object of the same name may have left the place, under Retain.
+	if claimed || problem != nil || m.record == nil || m.record.Holder != obj.Name || !publishedBy(obj, m.record) {
 		return Removal{}
 	}
+	return remove(m, place, obj.Spec.Values, appliers, now, defaultGrace)
+}
 
-	removal := Removal{Remains: &record.Record{Header: m.record.Header, Values: map[string]record.Entry{}, Ledger: m.record.Ledger}}
+// RemoveReleased decides what goes when someone names a Secret that no object declares. Its credentials get no grace period.
+func RemoveReleased(place Place, appliers []string, now time.Time) Removal {
+	m, problem := recall(place, &v1alpha1.GeneratedSecret{})
+	if problem != nil || m.record == nil {
+		return Removal{}
+	}
+	return remove(m, place, nil, appliers, now, 0)
+}
+
+func remove(m memory, place Place, values map[string]v1alpha1.Value, appliers []string, now time.Time, defaultGrace time.Duration) Removal {
+	if m.foreign {
+		return Removal{}
+	}
+	removal := Removal{Remains: &record.Record{Header: m.record.Header, Values: map[string]record.Entry{}, Ledger: m.record.Ledger, Labels: m.record.Labels}}
 	removal.Remains.Adopted = false
 	for _, name := range sortedKeys(m.record.Values) {
 		if entry := m.record.Values[name]; entry.Credential != nil {
@@ -45,18 +65,33 @@ func Remove(obj *v1alpha1.GeneratedSecret, place Place, others []v1alpha1.Genera
 	}
 	for i, debt := range removal.Remains.Ledger {
 		if debt.State == record.Retired && debt.RevokeAt.IsZero() {
-			grace := gracePeriod(obj.Spec.Values[debt.Value], defaultGrace)
+			grace := gracePeriod(values[debt.Value], defaultGrace)
 			if grace == forever {
 				grace = defaultGrace
 			}
 			removal.Remains.Ledger[i].GraceFrom, removal.Remains.Ledger[i].RevokeAt = now.UTC(), now.UTC().Add(grace)
 		}
 	}
-	if m.stamp != nil {
-		live := newLiveSecret(place.Secret, appliers)
-		shared := m.record.Adopted || live.flux != "" || live.owner != "" ||
-			slices.ContainsFunc(sortedKeys(live.Data), func(key string) bool { return !m.stamp.Wrote(key) })
-		removal.Secret, removal.Stamp = !shared, shared
+	if place.Secret == nil {
+		return removal
+	}
+	live := newLiveSecret(place.Secret, appliers)
+	shared := m.record.Adopted || live.flux != "" || live.owner != "" ||
+		slices.ContainsFunc(sortedKeys(live.Data), func(key string) bool { return !m.stamp.Wrote(key) || live.edited(key) })
+	if removal.Secret = m.stamp != nil && !shared; removal.Secret {
+		return removal
+	}
+	removal.Return = map[string][]byte{}
+	for name, entry := range m.record.Values {
+		_, present := live.Data[name]
+		if m.record.Adopted && entry.Verbatim && entry.Credential == nil && entry.Origin != v1alpha1.OriginRead && !entry.Lost() && !present {
+			removal.Return[name] = entry.Data
+		}
+	}
+	removal.Keys = slices.DeleteFunc(removal.Keys, func(key string) bool { return !m.stamp.Wrote(key) || live.edited(key) })
+	removal.Stamp = m.stamp != nil || len(removal.Return) > 0
+	if ptr.Deref(live.Immutable, false) {
+		removal.Keys, removal.Return = nil, nil
 	}
 	return removal
 }

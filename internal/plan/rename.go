@@ -2,6 +2,8 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,10 +14,14 @@ import (
 // checkTakeover lets the object succeed another one unasked only if the Secret
 // keeps all its keys. The other may merely be pruned for a moment.
 func (p *planner) checkTakeover() *Problem {
-	if p.record != nil && p.record.Holder == p.spec.RenamedFrom {
+	// The record can name an object that came in between and never published.
+	wrote := func(name string) bool {
+		return p.record != nil && p.record.Holder == name || p.stamp != nil && p.stamp.Holder == name
+	}
+	if p.spec.RenamedFrom != "" && wrote(p.spec.RenamedFrom) {
 		p.record.RenamedFrom, p.tookOver = p.spec.RenamedFrom, true
 	}
-	if p.stamp == nil || p.record.Holder == p.Object.Name || p.tookOver {
+	if p.stamp == nil || wrote(p.Object.Name) || p.tookOver {
 		return nil
 	}
 	undeclared := slices.DeleteFunc(slices.Concat(p.stamp.Keys, p.stamp.Templates), func(key string) bool {
@@ -25,7 +31,7 @@ func (p *planner) checkTakeover() *Problem {
 	if len(undeclared) == 0 {
 		return nil
 	}
-	return conflictf("Secret %q holds %s for GeneratedSecret %q; to take it over, declare them too or set spec.renamedFrom to %[3]q", p.Target.Name, quoted(undeclared), p.record.Holder)
+	return conflictf("Secret %q holds %s for GeneratedSecret %q; to take it over, declare them too or set spec.renamedFrom to %[3]q", p.Target.Name, quoted(undeclared), p.stamp.Holder)
 }
 
 // carryOver brings the values from the Secret that the object declared before.
@@ -38,17 +44,15 @@ func (p *planner) carryOver() *Problem {
 	}
 
 	next := from.Clone()
-	next.Adopted, next.RenamedFrom = false, p.spec.RenamedFrom
+	next.Adopted, next.RenamedFrom, next.Spec, next.PublishedFor, next.Beside = false, p.spec.RenamedFrom, nil, "", ""
 	if p.record != nil {
 		next.Adopted, next.Sequence = p.record.Adopted, max(next.Sequence, p.record.Sequence)
 	}
-	// The target is a place that these values have been in, and nothing has happened there since.
-	if p.record != nil && p.record.Lineage == from.Lineage && (p.holds(p.record) || p.record.Holder == from.Holder && !movedOn(p.record, from)) {
-		next.Values = overlay(p.record.Values, next.Values)
-	} else if problem := p.absorb(next); problem != nil {
+	if problem := p.absorb(next, from); problem != nil {
 		return problem
 	}
-	p.record, p.movedFrom = next, from.Secret
+	p.bringAsides(from)
+	p.record, p.carried, p.movedFrom = next, from, from.Secret
 	return nil
 }
 
@@ -56,39 +60,120 @@ func (p *planner) holds(r *record.Record) bool { return r != nil && r.Holder == 
 
 // predecessor returns the record to carry over, or nil if the target is current.
 func (p *planner) predecessor() (*record.Record, *Problem) {
-	var newest *record.Record
+	var newest, namesake *record.Record
 	for _, place := range p.Former {
 		last := place.Name == p.status.Published.SecretName
-		if !last && Holder(place) != p.Object.Name {
+		if !last && (Holder(place) != p.Object.Name || !writtenHere(place)) {
 			continue
 		}
 		m, problem := recall(place, p.Object)
 		switch {
-		case problem != nil && (last || !p.holds(p.record)):
-			return nil, problem
+		case problem != nil && (last || !p.holds(p.record) && len(p.status.Values) == 0):
+			return nil, conflictf("the values are in the former Secret %q, but %s", place.Name, problem.Message)
 		case problem != nil:
 			continue
-		case m.record == nil && last && place.Secret != nil:
+		case m.record == nil && last && place.Secret != nil && place.Secret.UID == p.status.Published.SecretUID:
 			m.record = p.recordOf(place)
 		case m.record == nil:
 			continue
+		default:
+			last = last && m.record.Lineage == cmp.Or(p.status.Published.Lineage, m.record.Lineage) // Otherwise someone else has the name now.
 		}
 		related := p.record != nil && m.record.Lineage == p.record.Lineage
-		older := related && m.record.Sequence <= p.record.Sequence
-		if older && (!last || p.holds(p.record)) || !related && !last && p.holds(p.record) {
-			continue
-		}
-		if last {
+		switch {
+		case related && m.record.Sequence <= p.record.Sequence && (!last || p.holds(p.record)):
+		case last:
 			return p.followOn(m.record), nil
-		}
-		if newest == nil || m.record.Sequence > newest.Sequence {
-			newest = m.record
+		case !p.holds(m.record), !related && p.holds(p.record):
+		case related, m.record.Lineage == p.status.Published.Lineage, p.publishedIt(m.record):
+			newest = laterRecord(newest, m.record)
+		case len(p.status.Values) == 0 && slices.ContainsFunc(p.names, func(name string) bool { return m.record.Values[name].Version > 0 }):
+			if namesake != nil && namesake.Lineage != m.record.Lineage && p.spec.RenamedFrom == "" {
+				return nil, problemf(v1alpha1.ValueMissingReason, "earlier objects of this name left both Secret %q and Secret %q; set spec.renamedFrom to the one whose values you want, or give this object another name", namesake.Secret, place.Name)
+			}
+			namesake = laterRecord(namesake, m.record)
 		}
 	}
 	if newest != nil {
 		return p.followOn(newest), nil
 	}
-	return p.renamedFrom()
+	// An object that is created again with another spec.secret.name has only its name and its
+	// declarations to go by. Those are reason enough to copy values, unless it says where they are.
+	named, problem := p.renamedFrom()
+	if namesake != nil && (named == nil && problem == nil || named != nil && named.Lineage == namesake.Lineage) {
+		p.renameUnmet = false
+		return p.followOn(namesake), nil
+	}
+	return named, problem
+}
+
+func laterRecord(a, b *record.Record) *record.Record {
+	if a == nil || b.Sequence > a.Sequence {
+		return b
+	}
+	return a
+}
+
+// writtenHere reports whether Holdfast wrote a place in its present namespace. People copy Secrets with their annotations.
+func writtenHere(place Place) bool {
+	m, _ := read(place)
+	if m.stored != nil {
+		return !copied(m.stored.Header, place.Record)
+	}
+	return m.stamp != nil && m.stamp.Namespace == place.Secret.Namespace
+}
+
+// publishedIt reports whether this very object, and not an earlier one of its name, is known to have published a record.
+func (p *planner) publishedIt(r *record.Record) bool { return publishedBy(p.Object, r) }
+
+func publishedBy(obj *v1alpha1.GeneratedSecret, r *record.Record) bool {
+	if last := obj.Status.Published; last.SecretName == r.Secret && last.Lineage == r.Lineage {
+		return true
+	}
+	return r.PublishedFor == obj.UID || r.PublishedFor == "" && len(r.Values) > 0 &&
+		!slices.ContainsFunc(sortedKeys(r.Values), func(name string) bool { return r.Values[name].MadeFor != obj.UID })
+}
+
+// fillHoles takes what the record lacks from the places that the same values were in before.
+func (p *planner) fillHoles() {
+	for _, place := range p.Former {
+		if len(p.holes(p.record)) == 0 {
+			break
+		}
+		m, problem := recall(place, p.Object)
+		if problem != nil || m.record == nil || m.record.Lineage != p.record.Lineage || !writtenHere(place) {
+			continue
+		}
+		for _, name := range p.holes(p.record) {
+			p.record.Values[name] = complete(p.record.Values[name], m.record.Values[name])
+		}
+	}
+}
+
+// holes returns the declared values of which r lacks the bytes, or the previous ones that a template shows.
+func (p *planner) holes(r *record.Record) []string {
+	return slices.DeleteFunc(slices.Clone(p.names), func(name string) bool {
+		entry := r.Values[name]
+		return entry.Version == 0 || !entry.Lost() && (!entry.PreviousInUse || len(entry.Previous) > 0)
+	})
+}
+
+// complete returns an entry with the bytes that it lacks, as far as another copy of the same history has them.
+func complete(entry, other record.Entry) record.Entry {
+	same := entry.Version == other.Version && entry.CreatedAt.Equal(other.CreatedAt)
+	if same && entry.Lost() && !other.Lost() && !other.Revoked {
+		other.Revision, other.PreviousInUse = max(other.Revision, entry.Revision), entry.PreviousInUse
+		return other
+	}
+	switch {
+	case !entry.PreviousInUse || len(entry.Previous) > 0:
+	case same:
+		entry.Previous, entry.PreviousSpelling, entry.GraceFrom = other.Previous, other.PreviousSpelling, other.GraceFrom
+	case other.Version == entry.Replaces && !other.Lost():
+		before := supersede(other, entry.Info)
+		entry.Previous, entry.PreviousSpelling = before.Previous, before.PreviousSpelling
+	}
+	return entry
 }
 
 // followOn returns the latest record that carries on from r. The values may have moved again
@@ -98,7 +183,7 @@ func (p *planner) followOn(r *record.Record) *record.Record {
 	for _, place := range p.Former {
 		holder := Holder(place)
 		named := !actedOn && (holder == p.spec.RenamedFrom || place.Name == p.spec.RenamedFrom)
-		if place.Rival != "" || holder != p.Object.Name && !named {
+		if place.Rival != "" || !named && (holder != p.Object.Name || !writtenHere(place)) {
 			continue
 		}
 		m, problem := recall(place, p.Object)
@@ -130,7 +215,9 @@ func (p *planner) renamedFrom() (*record.Record, *Problem) {
 			m.record = p.recordOf(place)
 		}
 		// One object can have left several places behind. The last has the highest sequence.
-		if m.record != nil && (found == nil || m.record.Sequence > found.Sequence) {
+		// If the name is that of a Secret, other histories that only have a holder of that name do not count.
+		if m.record != nil && (found == nil || m.record.Lineage == found.Lineage && m.record.Sequence > found.Sequence ||
+			m.record.Lineage != found.Lineage && found.Secret != name && (place.Name == name || m.record.Sequence > found.Sequence)) {
 			found, inUse = m.record, place.Rival != ""
 		}
 	}
@@ -145,12 +232,9 @@ func (p *planner) renamedFrom() (*record.Record, *Problem) {
 		return found, nil
 	case found.Lineage != p.record.Lineage || !movedOn(found, p.record):
 		return nil, nil
-	// The rename was made, reverted and made again, and the values changed in between.
-	case inUse:
-		return nil, conflictf("spec.renamedFrom: Secret %q has newer values and is still declared by GeneratedSecret %q; delete that object to take them, or remove the field to keep those of Secret %q", found.Secret, found.Holder, p.Target.Name)
-	case slices.ContainsFunc(sortedKeys(found.Values), func(name string) bool { return supersedes(p.record.Values[name], found.Values[name]) }):
-		return nil, conflictf("spec.renamedFrom: values changed both in Secret %q and in Secret %q; delete the obsolete one together with its record", found.Secret, p.Target.Name)
 	}
+	// The rename was made, reverted and made again, and the values changed in between.
+	p.formerInUse = inUse
 	return found, nil
 }
 
@@ -179,30 +263,60 @@ func (p *planner) recordOf(place Place) *record.Record {
 	return r
 }
 
-// absorb adds to next what the target held before this object came, and
-// refuses if the two disagree: either value may be the one in use.
-func (p *planner) absorb(next *record.Record) *Problem {
-	var differing []string
-	if p.record != nil {
-		for name, there := range p.record.Values {
-			if ours, known := next.Values[name]; !known || ours.Lost() && next.Lineage != p.record.Lineage {
-				next.Values[name] = there
-			} else if !there.Lost() && !bytes.Equal(there.Data, ours.Data) {
-				differing = append(differing, name)
+// absorb adds to next, a copy of from, what the target held before. Where the two
+// disagree and either value may be the one in use, someone must choose.
+func (p *planner) absorb(next, from *record.Record) *Problem {
+	target := cmp.Or(p.record, &record.Record{})
+	related := target.Lineage == from.Lineage
+	// The target is a place that these values have been in, and nothing has happened there since.
+	behind := related && !p.formerInUse && (!movedOn(target, from) && (p.holds(target) || target.Holder == from.Holder) || p.holds(target) && p.holds(from))
+	var open []string
+	for _, name := range sortedKeys(overlay(next.Values, target.Values)) {
+		ours, known := next.Values[name]
+		there, inTarget := target.Values[name]
+		live, inSecret := p.live.value(name)
+		if _, declared := p.parts[name]; there.Lost() && declared && inSecret && !behind {
+			there = p.replace(name, there, live, v1alpha1.OriginAdopted)
+		}
+		if related {
+			ours = complete(ours, there)
+		}
+		switch lockedHere := p.locked(name) && p.status.Published.SecretName == p.Target.Name && !p.publishedIt(from); {
+		case !known, ours.Lost() && !related && inTarget:
+			ours = target.Values[name]
+		case there.Lost(), bytes.Equal(there.Data, ours.Data), ours.Lost() && !inTarget:
+		case behind && !lockedHere:
+			ours = past(ours, there)
+		default:
+			switch p.ruling(dispute{name, record.SecretSide, there.Data, []record.Side{record.SecretSide, record.RecordSide}}) {
+			case record.SecretSide:
+				there.Revision, there.Synced = max(there.Revision, ours.Revision), nil
+				ours = p.prefer(name, ours, past(there, ours))
+			case record.RecordSide:
+				ours = past(ours, there)
+			default:
+				open = append(open, name)
 			}
 		}
+		next.Values[name] = ours
 	}
-	for _, name := range p.names {
-		if data, ok := p.live.value(name); ok && !next.Values[name].Lost() && !bytes.Equal(data, next.Values[name].Data) {
-			differing = append(differing, name)
-		}
-	}
-	if len(differing) == 0 {
+	if len(open) == 0 {
 		return nil
 	}
-	slices.Sort(differing)
-	return conflictf("Secret %q differs from the former Secret %q in %s; delete whichever of the two is obsolete together with its record (<name>%s), or undo the rename",
-		p.Target.Name, next.Secret, quoted(slices.Compact(differing)), record.Suffix)
+	former := fmt.Sprintf("the former Secret %q", from.Secret)
+	if p.formerInUse {
+		former += fmt.Sprintf(", which is still declared by GeneratedSecret %q,", from.Holder)
+	}
+	return conflictf("Secret %q differs from %s in %s; undo the rename, or run %s to use the bytes of Secret %[1]q, or `--take record` to use those of the former one; the others are kept",
+		p.Target.Name, former, quoted(open), p.resolveWith(record.SecretSide))
+}
+
+// past returns the winner under a version above the loser's, so that no copy of the loser is taken for the newer one.
+func past(winner, loser record.Entry) record.Entry {
+	if winner.Version < loser.Version || winner.Version == loser.Version && winner.Spelling == loser.Spelling {
+		winner.Version = loser.Version + 1
+	}
+	return winner
 }
 
 // RenameDone reports whether spec.renamedFrom needs no further look. A new

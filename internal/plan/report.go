@@ -9,12 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/backends/keys"
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
 // report fills in what status and events say of a decision that succeeds.
 func (p *planner) report(d *Decision) {
-	var refusals []string
+	var refusals, waiting []string
 	for _, name := range p.names {
 		entry := p.record.Values[name]
 		credential := cmp.Or(entry.Credential, &record.Credential{})
@@ -22,28 +23,50 @@ func (p *planner) report(d *Decision) {
 		next := earliest(p.schedule(name))
 		p.passed(next)
 		d.Values = append(d.Values, v1alpha1.ValueStatus{
-			NextRotation: metav1.NewTime(next).Rfc3339Copy(),
-			Credential:   credential.ID,
-			ExpiresAt:    metav1.NewTime(cmp.Or(expiry, credential.Expires)).Rfc3339Copy(),
-			Name:         name,
-			Origin:       entry.Origin,
-			Revision:     entry.Revision,
-			Version:      entry.Version,
-			CreatedAt:    metav1.NewTime(entry.CreatedAt),
-			Source:       v1alpha1.Source(entry.Source),
-			KeptBy:       p.keeper(name),
-			Note:         p.note(name, entry),
+			NextRotation:  metav1.NewTime(next).Rfc3339Copy(),
+			Credential:    credential.ID,
+			ExpiresAt:     metav1.NewTime(cmp.Or(expiry, credential.Expires)).Rfc3339Copy(),
+			Name:          name,
+			Origin:        entry.Origin,
+			Revision:      entry.Revision,
+			Version:       entry.Version,
+			CreatedAt:     metav1.NewTime(entry.CreatedAt),
+			Source:        v1alpha1.Source(entry.Source),
+			PreviousInUse: entry.PreviousInUse,
+			KeptBy:        p.keeper(name),
+			Note:          p.note(name, entry),
 		})
 		if entry.Refusal != "" && entry.Revision > p.lastPublished(name).Revision {
 			refusals = append(refusals, fmt.Sprintf("%q: %s", name, refusalNote(entry)))
 		}
+		if p.editWaits(name, entry) && p.reported(name).Note != p.note(name, entry) {
+			waiting = append(waiting, fmt.Sprintf("%q: %s", name, lockedNote))
+		}
 	}
 	if d.Secret != nil {
-		d.News, d.Refusals = p.news(d.Secret), firstFew(refusals, ". ")
+		d.News, waiting = p.news(d.Secret), append(refusals, waiting...)
+	}
+	if p.upkeep == nil && !p.outlook.unsettled { // Otherwise the status does not show that it has been said.
+		d.Refusals = firstFew(waiting, ". ")
+	} else if d.Secret != nil {
+		d.Refusals = firstFew(refusals, ". ")
 	}
 }
 
+const lockedNote = "it is locked, so its bytes stay as they are; the edited settings apply once it is unlocked"
+
+// editWaits reports whether a lock holds back an edit that would otherwise change a value's bytes at once.
+func (p *planner) editWaits(name string, entry record.Entry) bool {
+	recipe, spelling := p.settings(name)
+	_, isKey := p.parts[name].Generator.(*keys.Pair)
+	return p.locked(name) && (strings.HasSuffix(entry.Basis, editWaits) ||
+		recipe == entry.Recipe && spelling != entry.Spelling && (isKey || !entry.Verbatim) && !p.fitsFormat(name, entry.Data))
+}
+
 func (p *planner) note(name string, entry record.Entry) string {
+	if p.editWaits(name, entry) {
+		return lockedNote
+	}
 	if entry.Refusal != "" && p.parts[name].Rotation.Revision == entry.Revision {
 		return refusalNote(entry)
 	}
@@ -100,6 +123,9 @@ func (p *planner) news(w *SecretWrite) string {
 		parts = append(parts, "undid an edit by "+w.Undoes)
 	case len(parts) == 0:
 		parts = append(parts, "no value changed")
+	}
+	if len(w.SetAside) > 0 {
+		parts = append(parts, "set aside the bytes that it found in "+quoted(w.SetAside))
 	}
 	action := "updated"
 	if !p.live.exists || w.Recreate {

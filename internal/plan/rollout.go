@@ -1,14 +1,17 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/backends/derive"
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
@@ -37,12 +40,16 @@ type Restart struct {
 
 func (p *planner) rolling() bool { return p.record.RolledOut < p.record.Changes }
 
+func (p *planner) rolloutReported() bool {
+	return conditions.IsTrue(p.Object, v1alpha1.RollingOutCondition)
+}
+
 // noteData counts a change of the Secret's data. A first publication is none, and neither is a repair.
 func (p *planner) noteData() {
 	r, sum := p.record, p.content.digest()
 	changed := r.Digest != sum
-	if r.Digest == "" { // The record was rebuilt, so the Secret is all there is to compare with.
-		changed = p.stamp != nil && !p.content.isIn(p.live.Data)
+	if r.Digest == "" {
+		changed = p.changedWithoutDigest()
 	}
 	seen := p.stamp != nil || len(p.status.Values) > 0 ||
 		slices.ContainsFunc(p.names, func(name string) bool { return r.Values[name].MadeFor != p.Object.UID })
@@ -58,13 +65,33 @@ func (p *planner) noteData() {
 	}
 }
 
+// changedWithoutDigest is for a record that was rebuilt or is behind. The Secret is then all there
+// is to compare with, less the keys that were edited, and failing that the ages in the status.
+func (p *planner) changedWithoutDigest() bool {
+	if last := p.status.Published; p.stamp != nil && (p.stamp.Lineage != last.Lineage || p.stamp.Sequence >= last.Sequence) {
+		all := p.content.all()
+		if slices.ContainsFunc(sortedKeys(all), func(key string) bool {
+			return !bytes.Equal(p.live.Data[key], all[key]) && (!p.stamp.Wrote(key) || !p.live.edited(key))
+		}) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.names, func(name string) bool {
+		entry, seen := p.record.Values[name], p.reported(name)
+		_, dated := p.parts[name].Deriver.(derive.Expiring)
+		mayBeTheSame := p.reads(name) || p.parts[name].Companion && !dated || entry.Verbatim && p.starting[name].Lost() && entry.Credential == nil
+		return seen.Name != "" && entry.Version > seen.Version && !entry.CreatedAt.Equal(seen.CreatedAt.Time) && !mayBeTheSame &&
+			!bytes.Equal(entry.Data, p.live.Data[name])
+	})
+}
+
 // rollOut restarts the workloads once the Secret is up to date, and notes when they are through.
 func (p *planner) rollOut(d *Decision) {
 	if !p.rolling() {
 		return
 	}
 	d.Rollout = &Problem{Reason: meta.ProgressingReason, Message: "waiting for the workloads in spec.rollout to run with the new data"}
-	if d.Writes() || p.spec.Suspend {
+	if d.Writes() || p.spec.Suspend || p.upkeep != nil && p.upkeep.former {
 		return
 	}
 	mark, done := p.record.Mark, true

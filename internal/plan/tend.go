@@ -21,6 +21,9 @@ type CredentialFacts struct {
 	// the object that uses it. Holders has, by name, the live objects that last wrote them.
 	Places  []Place
 	Holders map[string]*v1alpha1.GeneratedSecret
+	// Declarers are the live objects that declare one of the Places or take its values, whether or not they have written to it.
+	// They are needed only if AwaitsReturn.
+	Declarers []v1alpha1.GeneratedSecret
 	// NamespaceGoing is true if Object is being deleted along with its namespace.
 	NamespaceGoing bool
 
@@ -30,6 +33,8 @@ type CredentialFacts struct {
 
 	Home string
 	Now  time.Time
+	// DefaultGrace is the grace period of a value that sets none.
+	DefaultGrace time.Duration
 	// GiveUpAfter is how long the deletion of Object may be held up.
 	GiveUpAfter time.Duration
 }
@@ -58,6 +63,8 @@ type mention struct {
 	record.Debt // With no State, it is a value's current credential.
 	header      record.Header
 	holder      *v1alpha1.GeneratedSecret
+	// awaited is true if an object declares the value again, and has no other credential for it yet.
+	awaited bool
 }
 
 // protection ranks mentions. The one that keeps the credential longest counts.
@@ -86,13 +93,13 @@ func (f CredentialFacts) mentions() []mention {
 		m, _ := read(place)
 		holder := f.Holders[place.Rival]
 		add := func(header record.Header, debt record.Debt) {
-			switch {
+			switch next := f.asItStands(mention{Debt: debt, header: header, holder: holder}, m.stored); {
 			case holder != nil:
-				inUse = append(inUse, mention{debt, header, holder})
+				inUse = append(inUse, next)
 			case len(left) == 0 || header.Sequence > left[0].header.Sequence:
-				left = []mention{{debt, header, nil}}
+				left = []mention{next}
 			case header.Sequence == left[0].header.Sequence:
-				left = append(left, mention{debt, header, nil})
+				left = append(left, next)
 			}
 		}
 		// The Secret is what pods read, whatever the record says. One that was left behind
@@ -119,15 +126,55 @@ func (f CredentialFacts) mentions() []mention {
 	return left
 }
 
-// Tend decides the fate of a credential. It revokes only what a record marks as
-// retired or abandoned, or what goes with its namespace, and reports all else.
+// asItStands moves a deadline by what the objects say now. The record has it from
+// the last pass that got through, and a later commit may be failing for another reason.
+func (f CredentialFacts) asItStands(m mention, stored *record.Record) mention {
+	if m.State != record.Retired || m.RevokeAt.IsZero() {
+		return m
+	}
+	m.awaited = stored.Values[m.Value].Version == 0 && slices.ContainsFunc(f.Declarers, func(obj v1alpha1.GeneratedSecret) bool {
+		takes := obj.SecretName() == m.header.Secret || AwaitsRename(&obj, m.header.Holder, m.header.Secret)
+		return obj.DeletionTimestamp.IsZero() && takes && isIssued(obj.Spec.Values[m.Value])
+	})
+	switch {
+	case m.awaited:
+		m.RevokeAt = time.Time{}
+	case m.holder == nil || !declaresValue(m.holder, m.Value) || m.GraceFrom.IsZero():
+	case m.holder.Spec.Values[m.Value].Rotation.GracePeriod == v1alpha1.Forever:
+		m.RevokeAt = time.Time{}
+	default:
+		m.RevokeAt = later(m.RevokeAt, m.GraceFrom.Add(gracePeriod(m.holder.Spec.Values[m.Value], f.DefaultGrace)))
+	}
+	return m
+}
+
+// AwaitsReturn reports whether the credential was retired with no successor, as when its object was deleted under Delete.
+func (f CredentialFacts) AwaitsReturn() bool {
+	return slices.ContainsFunc(f.Places, func(place Place) bool {
+		stored := Stored(place)
+		return stored != nil && stored.Debt(f.ID) != nil && stored.Debt(f.ID).State == record.Retired && stored.Values[stored.Debt(f.ID).Value].Version == 0
+	})
+}
+
+// Revoking returns the records that say whether the provider may have revoked the credential.
+// Saying so before the call keeps a rollback from making it the value again meanwhile.
+func (f CredentialFacts) Revoking(may bool) map[string]*record.Record {
+	return f.edit(func(r *record.Record) {
+		if debt := r.Debt(f.ID); debt != nil && debt.State == record.Retired && r.Values[debt.Value].Replaces == debt.Version {
+			debt.Revoking = may
+		}
+	})
+}
+
+// Tend decides the fate of a credential. It revokes only what a record marks as retired
+// or abandoned, or what its object said is to go with its namespace, and reports all else.
 func Tend(f CredentialFacts) Fate {
 	var fate Fate
 	if f.Object != nil {
 		fate.Spec = &f.Object.Spec
 	}
 	if fate.Spec != nil && fate.Spec.GivenUp {
-		return fate.as(v1alpha1.GivenUpReason, "could not be revoked; revoke it at the provider, then delete this object")
+		return fate.as(v1alpha1.GivenUpReason, "was not revoked when its namespace was deleted; once nothing uses it, such as a restored copy of that namespace, revoke it at the provider, then delete this object")
 	}
 	var m *mention
 	if mentions := f.mentions(); len(mentions) > 0 {
@@ -136,7 +183,12 @@ func Tend(f CredentialFacts) Fate {
 			rankB, untilB := b.protection()
 			return cmp.Or(rankA-rankB, untilA.Compare(untilB))
 		}))
-		fate.Spec = m.spec()
+		// Once the namespace is being deleted, its objects go in any order.
+		known := cmp.Or(fate.Spec, &v1alpha1.IssuedCredentialSpec{}).EndsWithNamespace
+		if fate.Spec = m.spec(); m.holder != nil && (m.State == "" && declaresValue(m.holder, m.Value) || m.State == record.Retired) {
+			known = m.holder.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete
+		}
+		fate.Spec.EndsWithNamespace = known
 	}
 	switch {
 	case fate.Spec == nil:
@@ -150,7 +202,7 @@ func Tend(f CredentialFacts) Fate {
 		return fate.as(v1alpha1.UnclaimedReason, fmt.Sprintf("was issued elsewhere, so it is never revoked from here; if that place is gone, annotate its GeneratedSecret with %s=%s", v1alpha1.ClaimAnnotation, f.Home))
 	case m == nil:
 		fate.Records = f.retireIfSuperseded()
-		return fate.as(v1alpha1.OrphanedReason, "no record knows it, so it is left alone; restore the record, or revoke it at the provider and delete this object")
+		return fate.as(v1alpha1.OrphanedReason, "no record knows it, so it is left alone; restore the record, or, once nothing uses it, revoke it at the provider and delete this object")
 	}
 	return f.known(fate, m)
 }
@@ -180,8 +232,10 @@ func (f CredentialFacts) known(fate Fate, m *mention) Fate {
 		return fate.as(v1alpha1.IssuingReason, "is being issued")
 	case m.State == record.Retired && m.holder != nil && m.holder.Spec.Suspend:
 		return fate.as(v1alpha1.RetiredReason, "stays good while its GeneratedSecret is suspended")
+	case m.awaited:
+		return fate.as(v1alpha1.RetiredReason, "stays good, because a GeneratedSecret declares its value again and has no successor for it yet")
 	case m.RevokeAt.IsZero() && m.holder == nil && f.leftBehind(m.header):
-		return fate.as(v1alpha1.OrphanedReason, "only a record that was left behind in a rename knows it, so it is left alone; revoke it at the provider, and delete that record and this object")
+		return fate.as(v1alpha1.OrphanedReason, "only a record that was left behind in a rename knows it, so it is left alone; once nothing uses it, revoke it at the provider, and have `holdfast forget` remove what was left")
 	case m.RevokeAt.IsZero():
 		return fate.as(v1alpha1.RetiredReason, "stays good until its successor is rolled out and a grace period has ended")
 	case f.Now.Before(m.RevokeAt):
@@ -217,6 +271,9 @@ func (f CredentialFacts) deleting(fate Fate, m *mention) Fate {
 		}
 	case !f.NamespaceGoing && !due:
 		fate.Drop = true
+	case !fate.Spec.EndsWithNamespace && fate.Spec.RevokeAt == "" && fate.Spec.SettlesAt == "":
+		// The namespace may have been restored or cloned elsewhere, and nothing here can tell.
+		fate.GiveUp, fate.Drop = true, true
 	case !due && f.Now.Before(settlesAt):
 		fate.WakeAt = settlesAt
 		return fate.as(v1alpha1.IssuingReason, "is being issued")

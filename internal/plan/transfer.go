@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/record"
@@ -18,9 +19,12 @@ func Recall(place Place) (*record.Record, error) {
 	return m.record, nil
 }
 
-// Import returns the record that adds an exported one's values to a place, or nil if it has them all.
-// It never replaces a value: a live one that has been rotated since stays, and any other that differs is an error.
-func Import(place Place, exported *record.Record) (*record.Record, error) {
+// Stored returns a place's record as it is, or nil. Unlike Recall, it answers during a conflict.
+func Stored(place Place) *record.Record { return place.Decoded().copies.stored }
+
+// Import returns the record that adds an exported one's values to a place, or nil if it has them all. It never replaces
+// a value. A live one that has been rotated since stays. If any other differs, the exported ones are only set aside, and that is an error.
+func Import(place Place, exported *record.Record, now time.Time) (*record.Record, error) {
 	live, err := Recall(place)
 	if err != nil {
 		return nil, err
@@ -48,14 +52,41 @@ func Import(place Place, exported *record.Record) (*record.Record, error) {
 			next.Values[name], changed = theirs, true
 		}
 	}
+	if len(differing) > 0 {
+		return importAside(live, exported, now), fmt.Errorf("Secret %q has, or had, another value for %s, so the exported ones are only set aside; "+
+			"to use them and keep the others, run `holdfast resolve NAME --take backup` with the name of its GeneratedSecret", place.Name, quoted(differing))
+	}
+	for _, a := range exported.SetAside {
+		if !next.Holds(a.Key, a.Data) {
+			next.SetAside, changed = append(next.SetAside, record.Aside{Key: a.Key, Data: a.Data, From: a.From, At: a.At}), true
+		}
+	}
 	switch {
-	case len(differing) > 0:
-		return nil, fmt.Errorf("Secret %q has, or had, another value for %s; to use the exported ones, delete its GeneratedSecret, then the Secret and record %q, and import again",
-			place.Name, quoted(differing), record.Name(place.Name))
 	case !changed:
 		return nil, nil
 	case live != nil:
 		next.Sequence++
 	}
 	return next, nil
+}
+
+// importAside returns the live record, which may be nil, with an export's values set aside, or nil if it has them all.
+func importAside(live, exported *record.Record, now time.Time) *record.Record {
+	next := &record.Record{Values: map[string]record.Entry{}, Labels: exported.Labels, Header: record.Header{
+		Format: record.Format, Lineage: digest(exported.Lineage), Sequence: 1, Secret: exported.Secret, Holder: exported.Holder,
+	}}
+	if live != nil {
+		next = live.Clone()
+	}
+	before := len(next.SetAside)
+	for _, name := range sortedKeys(exported.Values) {
+		data := exported.Values[name].Data
+		if len(data) > 0 && !bytes.Equal(data, next.Values[name].Data) && !newestAside(next.SetAside, name, record.BackupSide).Is(name, data) {
+			next.SetAside = append(next.SetAside, record.Aside{Key: name, Data: data, From: record.BackupSide, At: now.UTC()})
+		}
+	}
+	if len(next.SetAside) == before {
+		return nil
+	}
+	return next
 }

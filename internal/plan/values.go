@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"bytes"
-	"slices"
 	"time"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -10,30 +8,6 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/backends/keys"
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
-
-// keep takes into the record each key of the Secret that should win over it.
-func (p *planner) keep() *Problem {
-	for _, name := range p.names {
-		entry, known := p.record.Values[name]
-		if data, ok := p.live.value(name); ok && !bytes.Equal(data, entry.Data) && !p.reads(name) && !p.issues(name) {
-			switch {
-			case !known, p.setByKeeper(name):
-				entry = p.replace(name, entry, data, v1alpha1.OriginAdopted)
-			case p.unpublished(name), p.derives(name) && entry.Recipe == "" && !p.isPublished(name):
-				entry = p.replace(name, entry, data, v1alpha1.OriginAdopted)
-				entry.Synced = nil // These bytes have no claim to overwrite a store's.
-			case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name):
-				// Put back by hand. Any other key is an old copy, a leftover or an edit.
-				entry = p.replace(name, entry, data, v1alpha1.OriginRestored)
-				entry.Synced = nil
-			}
-			// Anything else is drift, which publish undoes.
-			p.record.Values[name] = entry
-		}
-	}
-	p.trackFlux()
-	return nil
-}
 
 func (p *planner) checkLost() *Problem {
 	var lost []string
@@ -54,11 +28,14 @@ func (p *planner) lost(names []string) *Problem {
 	problem := problemf(v1alpha1.ValueLostReason, "the current value of %s is in neither Secret %q nor record %q; restore them from a backup",
 		quoted(names), p.Target.Name, record.Name(p.Target.Name))
 	switch {
-	case p.issues(first):
-	case p.stamp.Wrote(first):
-		problem.Message += ", or put the right bytes in the Secret and remove its annotation " + v1alpha1.StampAnnotation
+	case p.issues(first), p.reads(first):
+	case p.stamp.Wrote(first) || p.live.fluxManages(first):
+		problem.Message += ", or put the right bytes in the Secret and run " + p.resolveWith(record.SecretSide, first)
 	default:
 		problem.Message += ", or put the right bytes in the Secret under the value's name"
+	}
+	if s := p.firstStore(first); s != nil && s.held[first].Data != nil {
+		problem.Message += "; to use the other bytes in " + s.title + ", run " + p.resolveWith(record.StoreSide, first)
 	}
 	if p.canMake(first) {
 		problem.Message += "; for a new value, raise rotation.revision above " + itoa(p.record.Values[first].Revision)
@@ -83,8 +60,8 @@ func (p *planner) lastPublished(name string) record.Info {
 	if p.stamp != nil {
 		info = p.stamp.Values[name]
 	}
-	if i := slices.IndexFunc(p.status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == name }); i >= 0 {
-		info.Version, info.Revision = max(info.Version, p.status.Values[i].Version, 1), max(info.Revision, p.status.Values[i].Revision)
+	if seen := p.reported(name); seen.Name != "" {
+		info.Version, info.Revision = max(info.Version, seen.Version, 1), max(info.Revision, seen.Revision)
 	}
 	return info
 }
@@ -95,7 +72,7 @@ func (p *planner) checkMissing() *Problem {
 	for _, name := range p.names {
 		switch _, known := p.record.Values[name]; {
 		case known:
-		case isCiphertext(p.live.Data[name]):
+		case isCiphertext(p.live.Data[name]) && (!p.canMake(name) || p.ruling(dispute{name, record.RecordSide, p.live.Data[name], []record.Side{record.RecordSide}}) == ""):
 			encrypted = append(encrypted, name)
 		case !p.canMake(name) || p.renameUnmet:
 			missing = append(missing, name)
@@ -103,7 +80,7 @@ func (p *planner) checkMissing() *Problem {
 	}
 	switch {
 	case len(encrypted) > 0:
-		return problemf(v1alpha1.ValueMissingReason, "Secret %q holds SOPS ciphertext in %s; have Flux decrypt it, or remove the key to get a new value", p.Target.Name, quoted(encrypted))
+		return problemf(v1alpha1.ValueMissingReason, "Secret %q holds SOPS ciphertext in %s; have Flux decrypt it, or run %s to generate a new value and keep the ciphertext", p.Target.Name, quoted(encrypted), p.resolveWith(record.RecordSide, encrypted...))
 	case len(missing) > 0 && p.renameUnmet:
 		return problemf(v1alpha1.ValueMissingReason, "spec.renamedFrom: no Secret or record goes by the name %q; correct the name, restore them, or remove the field to generate %s", p.spec.RenamedFrom, quoted(missing))
 	case len(missing) > 0:
@@ -176,11 +153,11 @@ func (p *planner) replace(name string, old record.Entry, data []byte, origin v1a
 	next.Recipe, next.Spelling = p.settings(name)
 	switch last := p.lastPublished(name).Version; {
 	case old.Lost():
-		next.Previous, next.Replaces = nil, 0
+		next.Previous, next.PreviousSpelling, next.Replaces = nil, "", 0
 	case last == 0 && old.MadeFor == p.Object.UID:
 		next.Replaces = 0 // Nobody has seen it.
 	case last > 0 && last < old.Version && len(old.Previous) > 0:
-		next.Previous, next.Replaces = old.Previous, old.Replaces // The version being replaced never reached the Secret.
+		next.Previous, next.PreviousSpelling, next.Replaces = old.Previous, old.PreviousSpelling, old.Replaces // The version being replaced never reached the Secret.
 	}
 	return next
 }
@@ -199,16 +176,21 @@ func (p *planner) redeclare(name string, entry record.Entry) record.Entry {
 }
 
 // respell re-encodes a generated value, or an adopted key, if its format, and nothing else, was edited.
+// A lock makes the edit wait: the application may use the text itself as its key.
 func (p *planner) respell(name string, entry record.Entry) record.Entry {
 	formatter, ok := p.parts[name].Generator.(backend.Formatter)
 	_, converts := formatter.(*keys.Pair)
-	if !ok || entry.Verbatim && !converts || entry.Recipe != formatter.Recipe() || entry.Spelling == formatter.Format() || p.keeper(name) != "" {
+	if !ok || entry.Verbatim && !converts || entry.Recipe != formatter.Recipe() || entry.Spelling == formatter.Format() || p.keeper(name) != "" || p.locked(name) {
 		return entry
 	}
 	// Bytes that do not decode stay as they are, and status notes the pending edit.
 	if data, err := formatter.Reformat(entry.Data, entry.Spelling); err == nil {
-		if previous, err := formatter.Reformat(entry.Previous, entry.Spelling); err == nil {
-			entry.Previous = previous
+		from := entry.PreviousSpelling
+		if converts && from == "" {
+			from = entry.Spelling // A key says what it is, whoever made it.
+		}
+		if previous, err := formatter.Reformat(entry.Previous, from); err == nil && from != "" {
+			entry.Previous, entry.PreviousSpelling = previous, formatter.Format()
 		}
 		entry.Data, entry.Spelling = data, formatter.Format()
 	}

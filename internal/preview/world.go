@@ -89,7 +89,10 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 			outcome.Before, outcome.Was = plan.Starting(facts), facts.Target.Secret
 		}
 		outcome.Decision = backends.decide(facts, outcome.Before)
-		place := written(facts.Target, obj.Namespace, outcome.Decision)
+		place := facts.Target
+		if outcome.Former == nil { // The upkeep of another Secret is no outcome of the commit.
+			place = written(place, obj.Namespace, outcome.Decision)
+		}
 		w.Put(obj.Namespace, place)
 		if outcome.Wait == 0 {
 			outcome.After, _ = plan.Recall(place) // What cannot be read is the Problem.
@@ -199,7 +202,7 @@ func (w *World) neighbours(ctx context.Context, obj *v1alpha1.GeneratedSecret) (
 		if err != nil {
 			return n, err
 		}
-		n.Secrets[secret] = plan.Neighbour{Secret: place.Secret, Owner: owner}
+		n.Secrets[secret] = plan.Neighbour{Secret: place.Secret, Record: place.Record, Owner: owner}
 	}
 	return n, nil
 }

@@ -55,6 +55,8 @@ type Debt struct {
 	GraceFrom time.Time `json:"graceFrom,omitzero"`
 	// RevokeAt is zero for as long as it must be left alone.
 	RevokeAt time.Time `json:"revokeAt,omitzero"`
+	// Revoking is true once the provider may have revoked it. It can then never become the value again.
+	Revoking bool `json:"revoking,omitempty"`
 }
 
 // Debt returns the ledger's entry for a credential, to read or change, or nil.
@@ -96,10 +98,11 @@ func (r *Record) CredentialIDs() (ids []string) {
 }
 
 // Sequenced returns the record without the fields that change with no new
-// sequence. Those are not in the stamp, and losing them only makes things later.
+// sequence. Those are not in the stamp, so the Secret need not be written for them.
 func (r *Record) Sequenced() *Record {
 	c := r.Clone()
 	c.Ledger, c.RolledOut, c.RollingSince = nil, 0, time.Time{}
+	c.SetAside, c.Spec, c.PublishedFor, c.Labels, c.Beside = nil, nil, "", nil, ""
 	for name, entry := range c.Values {
 		entry.GraceFrom, entry.Revoked = time.Time{}, false
 		c.Values[name] = entry

@@ -51,6 +51,8 @@ type Header struct {
 	Sequence int64 `json:"sequence"`
 	// Secret is the name of the user's Secret.
 	Secret string `json:"secret"`
+	// Namespace is where it was written, which tells a copy from the original. Older data gains it with its next sequence.
+	Namespace string `json:"namespace,omitempty"`
 	// Holder is the name of the GeneratedSecret that may write it.
 	Holder string `json:"holder"`
 	// Adopted is true if the Secret was there before Holdfast.
@@ -76,6 +78,18 @@ type Record struct {
 	RollingSince time.Time `json:"rollingSince,omitzero"`
 	// Ledger lists the issued credentials that have yet to become a value or be revoked.
 	Ledger []Debt `json:"ledger,omitempty"`
+	// SetAside has the bytes that lost their place and exist nowhere else, the newest last.
+	SetAside []Aside `json:"setAside,omitempty"`
+	// Resolved is a digest of the last order of `holdfast resolve` that was carried out.
+	Resolved string `json:"resolved,omitempty"`
+	// Spec is the part of the GeneratedSecret's spec that the Secret was last rendered from.
+	Spec json.RawMessage `json:"spec,omitempty"`
+	// PublishedFor is the UID of an object that has published this Secret.
+	PublishedFor types.UID `json:"publishedFor,omitempty"`
+	// Labels are those that the record's own Secret was told to have.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Beside is a digest of the Secret's other keys, as they last stood beside its existing values. It must never leave the record.
+	Beside string `json:"beside,omitempty"`
 }
 
 // Entry is one value and its history.
@@ -85,6 +99,8 @@ type Entry struct {
 	Data []byte `json:"data,omitempty"`
 	// Previous is the value that Data replaced.
 	Previous []byte `json:"previous,omitempty"`
+	// PreviousSpelling is the Spelling of Previous, if a generator made it. Without one, Previous is never re-encoded.
+	PreviousSpelling string `json:"previousSpelling,omitempty"`
 	// MadeFor is the UID of the object for which Data was generated or adopted.
 	MadeFor types.UID `json:"madeFor,omitempty"`
 	// GraceFrom is when Data was in the Secret and rolled out.
@@ -172,7 +188,7 @@ func (r *Record) Clone() *Record {
 	clone := *r
 	clone.Values = make(map[string]Entry, len(r.Values))
 	maps.Copy(clone.Values, r.Values)
-	clone.Ledger = slices.Clone(r.Ledger)
+	clone.Ledger, clone.SetAside = slices.Clone(r.Ledger), slices.Clone(r.SetAside)
 	return &clone
 }
 

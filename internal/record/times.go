@@ -31,6 +31,9 @@ func (r *Record) plausible() bool {
 	for _, entry := range r.Values {
 		ok = ok && entry.plausible() && plausible(entry.GraceFrom)
 	}
+	for _, aside := range r.SetAside {
+		ok = ok && plausible(aside.At)
+	}
 	for _, debt := range r.Ledger {
 		ok = ok && writable(debt.Expires) && plausible(debt.IssueBy, debt.SettlesAt, debt.GraceFrom, debt.RevokeAt)
 	}

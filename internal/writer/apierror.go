@@ -36,6 +36,17 @@ func SecretError(verb, secret string, err error) error {
 	return fmt.Errorf("cannot %s Secret %q: %s", verb, secret, SafeCause(err))
 }
 
+// policyError is SecretError for a write that an admission policy may refuse for want of a label. field is where labels are set.
+func policyError(verb, secret, field string, err error) error {
+	safe := SecretError(verb, secret, err)
+	if safe != nil && admission.MatchString(safe.Error()) {
+		return fmt.Errorf("%w; if the policy demands a label, set it in %s", safe, field)
+	}
+	return safe
+}
+
+var admission = regexp.MustCompile(`denied the request|ValidatingAdmissionPolicy`)
+
 // LostRace reports whether a conditional write met another state than it expected.
 func LostRace(err error) bool {
 	var status *apierrors.StatusError

@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,14 +62,27 @@ func (r Writer) Store(ctx context.Context, namespace string, stored *corev1.Secr
 	name, data := record.Name(rec.Secret), map[string][]byte{record.Key: rec.Encode()}
 	if stored != nil {
 		next := stored.DeepCopy() // With its uid and resourceVersion.
-		next.Data = data
-		return SecretError("update", name, r.Records.Update(ctx, next, FieldOwner))
+		next.Data, next.Labels = data, relabel(stored, rec)
+		return policyError("update", name, "spec.secret.recordLabels", r.Records.Update(ctx, next, FieldOwner))
 	}
-	return SecretError("create", name, r.Records.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: RecordLabels()},
+	return policyError("create", name, "spec.secret.recordLabels", r.Records.Create(ctx, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: relabel(&corev1.Secret{}, rec)},
 		Type:       v1alpha1.RecordType,
 		Data:       data,
 	}, FieldOwner))
+}
+
+// relabel returns a record's labels: those that it is told to have now, and any that others gave it.
+func relabel(stored *corev1.Secret, rec *record.Record) map[string]string {
+	labels := RecordLabels()
+	maps.Copy(labels, stored.Labels)
+	if len(labels) > len(RecordLabels()) {
+		if old, err := record.Decode(stored); err == nil {
+			remove(labels, slices.Collect(maps.Keys(old.Labels)))
+		}
+	}
+	maps.Copy(labels, rec.Labels)
+	return labels
 }
 
 // Publish writes the user's Secret over live, which may be nil, and returns its UID.
@@ -102,7 +117,7 @@ func (r Writer) Publish(ctx context.Context, live *corev1.Secret, w *plan.Secret
 	// As a patch, because the result of Apply would lack the managed fields.
 	written := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: want.Namespace, Name: want.Name}}
 	if err := r.Others.Patch(ctx, written, client.RawPatch(types.ApplyPatchType, body), FieldOwner, client.ForceOwnership); err != nil {
-		return "", SecretError("apply", want.Name, err)
+		return "", policyError("apply", want.Name, "spec.secret.labels", err)
 	}
 	r.Cache.Hold(written)
 	for key, data := range want.Data {
@@ -153,6 +168,10 @@ func (r Writer) Remove(ctx context.Context, namespace string, place plan.Place, 
 		delete(unstamped.Annotations, v1alpha1.StampAnnotation)
 		delete(unstamped.Labels, v1alpha1.ManagedLabel)
 		remove(unstamped.Data, removal.Keys)
+		if unstamped.Data == nil {
+			unstamped.Data = map[string][]byte{}
+		}
+		maps.Copy(unstamped.Data, removal.Return)
 		err = r.patch(ctx, place.Secret, unstamped)
 	}
 	if err != nil || removal.Remains == nil {

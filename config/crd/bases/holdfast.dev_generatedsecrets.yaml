@@ -154,6 +154,15 @@ spec:
                     nullable: true
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
+                  recordLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      RecordLabels are set on the record, the Secret in which Holdfast keeps the
+                      values, for policies that demand labels. Labels never reach the record.
+                    maxProperties: 256
+                    nullable: true
+                    type: object
                   template:
                     additionalProperties:
                       type: string
@@ -574,7 +583,7 @@ spec:
                     existing:
                       description: |-
                         Existing keeps what the Secret or its record already holds under this
-                        name, and never generates. Write `existing: {}`.
+                        name, follows any program that rewrites it, and never generates. Write `existing: {}`.
                       nullable: true
                       type: object
                     fromSecret:
@@ -1079,8 +1088,10 @@ spec:
                           type: string
                         locked:
                           description: |-
-                            Locked refuses every rotation. A revision raised while the value is locked
-                            is used up, so unlocking alone never rotates.
+                            Locked keeps the bytes as they are, whatever is edited and whoever else writes
+                            them. Only `holdfast resolve` changes them, or a rotation that another cluster
+                            made through a shared store. A revision raised while the value is locked is
+                            used up, so unlocking alone never rotates. A locked certificate keeps its key and is still renewed.
                           nullable: true
                           type: boolean
                         revision:
@@ -1262,8 +1273,8 @@ spec:
                 format: int64
                 type: integer
               published:
-                description: Published describes the Secret as it was when this object
-                  was last Ready.
+                description: Published describes the Secret as it was last written
+                  or found up to date.
                 properties:
                   generation:
                     description: Generation is the generation of this object that
@@ -1296,8 +1307,7 @@ spec:
                     type: integer
                 type: object
               values:
-                description: Values describes each value as it was when this object
-                  was last Ready.
+                description: Values describes each value as it was at that time.
                 items:
                   description: ValueStatus describes a value without revealing it.
                   properties:
@@ -1317,7 +1327,7 @@ spec:
                     keptBy:
                       description: |-
                         KeptBy names the Flux object or the operator that still writes this key.
-                        Holdfast follows its changes and rotates nothing until it lets go.
+                        Holdfast follows its changes, unless the value is locked, and rotates nothing until it lets go.
                       type: string
                     name:
                       description: Name of the value. Each key of a key pair or a
@@ -1338,6 +1348,10 @@ spec:
                         by Holdfast earlier or elsewhere, and taken from the Secret or a store) or
                         read (fromStore and fromSecret).
                       type: string
+                    previousInUse:
+                      description: PreviousInUse is true while a template shows the
+                        value that this one replaced.
+                      type: boolean
                     revision:
                       description: Revision is the highest rotation.revision seen.
                         Go above it to rotate.

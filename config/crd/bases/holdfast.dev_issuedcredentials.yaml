@@ -83,10 +83,15 @@ spec:
                 required:
                 - name
                 type: object
+              endsWithNamespace:
+                description: |-
+                  EndsWithNamespace is true if its GeneratedSecret has deletionPolicy Delete. Otherwise
+                  deleting the namespace revokes it only if it has a deadline or was never in use.
+                type: boolean
               givenUp:
                 description: |-
                   GivenUp marks a report, in the controller's namespace, of a credential that
-                  could not be revoked. Revoke it by hand and delete this object.
+                  outlived its own namespace. Revoke it by hand and delete this object.
                 type: boolean
               handle:
                 description: Handle is what the provider needs, beside the ID, to

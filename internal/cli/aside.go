@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/writer"
+)
+
+// asideSummary describes bytes that are set aside, without showing them.
+type asideSummary struct {
+	Number int         `json:"number"`
+	Key    string      `json:"key"`
+	From   record.Side `json:"from"`
+	At     metav1.Time `json:"at"`
+}
+
+const asideHeader = "SET ASIDE\tKEY\tFROM\tAGE"
+
+func (s asideSummary) row() []string {
+	return []string{strconv.Itoa(s.Number), s.Key, string(s.From), since(s.At)}
+}
+
+func ageOf(aside record.Aside) string { return since(metav1.NewTime(aside.At)) }
+
+// asidesIn returns the bytes that a place has set aside. Their numbers start at 1.
+func asidesIn(place plan.Place) []record.Aside {
+	stored := plan.Stored(place)
+	if stored == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(stored.SetAside), func(aside record.Aside) bool { return len(aside.Data) == 0 })
+}
+
+func summariseAsides(place plan.Place) (list []asideSummary) {
+	for i, aside := range asidesIn(place) {
+		list = append(list, asideSummary{i + 1, aside.Key, aside.From, metav1.NewTime(aside.At)})
+	}
+	return list
+}
+
+// placeOf reads the Secret of the GeneratedSecret with this name or, if there is none, the Secret with it.
+func (a *app) placeOf(ctx context.Context, name string) (plan.Place, error) {
+	if obj, err := a.object(ctx, name); err == nil {
+		name = obj.SecretName()
+	}
+	return a.scope(false).Place(ctx, a.namespace, name)
+}
+
+func (a *app) printAside(ctx context.Context, name string, number int) error {
+	place, err := a.placeOf(ctx, name)
+	if err != nil {
+		return err
+	}
+	if asides := asidesIn(place); number >= 1 && number <= len(asides) {
+		_, err = a.out.Write(asides[number-1].Data)
+		return err
+	}
+	var has []string
+	for _, s := range summariseAsides(place) {
+		has = append(has, fmt.Sprintf("%d (%q from the %s)", s.Number, s.Key, s.From))
+	}
+	if len(has) == 0 {
+		return fmt.Errorf("nothing is set aside for Secret %q", place.Name)
+	}
+	return fmt.Errorf("Secret %q has no set-aside bytes number %d; it has %s", place.Name, number, strings.Join(has, ", "))
+}
+
+func forgettingAside(aside record.Aside) string {
+	return fmt.Sprintf("the bytes for %q that were set aside from the %s %s ago will be lost for good", aside.Key, aside.From, ageOf(aside))
+}
+
+// forgetAsides drops what is set aside under one key or, with "", under all.
+func (a *app) forgetAsides(ctx context.Context, name, key string) error {
+	place, err := a.placeOf(ctx, name)
+	if err != nil {
+		return err
+	}
+	chosen := func(aside record.Aside) bool { return key == "" || aside.Key == key }
+	var list []string
+	for _, aside := range asidesIn(place) {
+		if chosen(aside) {
+			list = append(list, forgettingAside(aside))
+		}
+	}
+	if len(list) == 0 {
+		return fmt.Errorf("nothing of that kind is set aside for Secret %q", place.Name)
+	}
+	if err := a.confirm(ctx, list...); err != nil {
+		return err
+	}
+	next := plan.Stored(place).Clone()
+	next.SetAside = slices.DeleteFunc(next.SetAside, chosen)
+	if err := (writer.Writer{Records: a.client}).Store(ctx, a.namespace, place.Record, next); err != nil {
+		return err
+	}
+	a.say(success, "forgot what was set aside for Secret %s/%s", a.namespace, place.Name)
+	return nil
+}

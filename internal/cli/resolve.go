@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// resolveAtOnce is how many objects `resolve --all` waits for at a time.
+const resolveAtOnce = 16
+
+func (a *app) resolve() *cobra.Command {
+	var take, value string
+	var all bool
+	cmd := &cobra.Command{
+		Use: "resolve NAME --take secret|record|store|backup", Short: "Settle a conflict, and keep the bytes that lose",
+		Long: "Say whose bytes are to be the value where a GeneratedSecret reports a conflict: the Secret's, the record's (Holdfast's own), or those\n" +
+			"of the store or Secret that it reads. The others are set aside in the record, where `describe` lists them. It changes locked values too.\n" +
+			"With no conflict, `--value V --take secret` takes an edit that Holdfast undid, and `--take backup` what `import` set aside.",
+		Example: "  holdfast resolve shop --take record\n  holdfast resolve shop --value db_password --take store\n  holdfast resolve --all -A --take secret",
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case !slices.Contains(record.Sides, record.Side(take)):
+			return exitf(exitUsage, "--take must be secret, record, store or backup")
+		case all == (len(args) == 1), a.allNamespaces && !all:
+			return exitf(exitUsage, "give either a name or --all; --all-namespaces needs --all")
+		case cmd.Flags().Changed("value") && (len(strings.Fields(value)) != 1 || value == plan.Everything):
+			return exitf(exitUsage, "--value must name one value")
+		}
+		resolution := plan.Resolution{Take: record.Side(take), Value: cmp.Or(strings.TrimSpace(value), plan.Everything)}
+		return a.online(func(ctx context.Context, args []string) error {
+			if all {
+				return a.resolveAll(ctx, resolution)
+			}
+			return a.resolveOne(ctx, args[0], resolution)
+		})(cmd, args)
+	}
+	cmd.Flags().StringVar(&take, "take", "", "The side that wins: secret, record, store or backup.")
+	cmd.Flags().StringVar(&value, "value", "", "Settle only this value.")
+	cmd.Flags().BoolVar(&all, "all", false, "Settle every object of the namespace that is in conflict.")
+	cmd.Flags().BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "With --all, those of all namespaces.")
+	required(cmd, "take")
+	a.asks(cmd)
+	a.waits(cmd).Args = cobra.MaximumNArgs(1)
+	return cmd
+}
+
+// settlement is an order for one object, and what the person is told of it beforehand.
+type settlement struct {
+	obj          *v1alpha1.GeneratedSecret
+	annotation   string
+	consequences []string
+}
+
+var errNoConflict = errors.New("has no conflict that this would settle")
+
+// conflictOf returns the message of an object that waits for `holdfast resolve`, or "".
+func conflictOf(obj *v1alpha1.GeneratedSecret) string {
+	if message := conditions.GetMessage(obj, meta.ReadyCondition); conditions.IsFalse(obj, meta.ReadyCondition) && strings.Contains(message, "`holdfast resolve") {
+		return message
+	}
+	return ""
+}
+
+func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, resolution plan.Resolution) (settlement, error) {
+	name, s := fmt.Sprintf("GeneratedSecret %s/%s", obj.Namespace, obj.Name), settlement{obj: obj}
+	place, err := a.scope(false).Place(ctx, obj.Namespace, obj.SecretName())
+	if err != nil {
+		return s, err
+	}
+	if conflict := conflictOf(obj); conflict != "" && resolution.Take != record.BackupSide {
+		s.consequences = append(s.consequences, name+" reports: "+conflict)
+	} else if stored := plan.Stored(place); stored != nil {
+		for _, aside := range resolution.Takes(obj, stored) {
+			s.consequences = append(s.consequences, fmt.Sprintf("%s: %q gets the bytes that were set aside from the %s %s ago", name, aside.Key, aside.From, ageOf(aside)))
+		}
+	}
+	switch {
+	case len(s.consequences) == 0:
+		return s, fmt.Errorf("%s %w; `holdfast describe` shows its state and what is set aside", name, errNoConflict)
+	case obj.Spec.Suspend:
+		return s, fmt.Errorf("%s is suspended; resume it first", name)
+	}
+	for _, store := range obj.Spec.Stores {
+		if resolution.Take != record.StoreSide {
+			s.consequences = append(s.consequences, fmt.Sprintf("%s:%s gets the bytes that win, which concerns every cluster that shares it", store.BackendRef.Name, store.Key))
+		}
+	}
+	s.annotation = resolution.Annotation(obj, place)
+	return s, nil
+}
+
+func outcomeOf(resolution plan.Resolution) string {
+	return fmt.Sprintf("the bytes of the %s will be used, even for a locked value, and the others set aside in the record", resolution.Take)
+}
+
+func (a *app) resolveOne(ctx context.Context, name string, resolution plan.Resolution) error {
+	obj, err := a.object(ctx, name)
+	if err != nil {
+		return err
+	}
+	s, err := a.settlementOf(ctx, obj, resolution)
+	if err != nil {
+		return err
+	}
+	if err := a.confirm(ctx, append(s.consequences, outcomeOf(resolution))...); err != nil {
+		return err
+	}
+	return a.settle(ctx, s)
+}
+
+func (a *app) resolveAll(ctx context.Context, resolution plan.Resolution) error {
+	cluster := a.scope(a.allNamespaces)
+	objects, err := cluster.Objects(ctx)
+	if err != nil {
+		return err
+	}
+	var settlements []settlement
+	var consequences []string
+	var failures []error
+	for _, obj := range objects {
+		// Undone edits are taken one object at a time, since most of them were mistakes.
+		if conflictOf(obj) == "" && resolution.Take != record.BackupSide {
+			continue
+		}
+		if s, err := a.settlementOf(ctx, obj, resolution); err == nil {
+			settlements, consequences = append(settlements, s), append(consequences, s.consequences...)
+		} else if !errors.Is(err, errNoConflict) {
+			failures = append(failures, err)
+		}
+	}
+	if len(settlements)+len(failures) == 0 {
+		if len(cluster.Unseen) == 0 {
+			a.say(success, "no conflict to settle in %s", cmp.Or(cluster.Namespace, "any namespace"))
+		}
+		return unseen(cluster)
+	}
+	total := len(settlements) + len(failures)
+	if err := a.confirm(ctx, append(consequences, outcomeOf(resolution))...); err != nil {
+		return err
+	}
+	var mu sync.Mutex
+	workqueue.ParallelizeUntil(ctx, resolveAtOnce, len(settlements), func(i int) {
+		in := *a
+		in.namespace = settlements[i].obj.Namespace
+		if err := in.settle(ctx, settlements[i]); err != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			failures = append(failures, err)
+		}
+	})
+	for _, err := range failures {
+		a.say(failure, "%s", err)
+	}
+	if len(failures) > 0 {
+		return exitf(exitFound, "%d of %d objects are not settled", len(failures), total)
+	}
+	return cmp.Or(ctx.Err(), unseen(cluster))
+}
+
+// settle gives the order and reports what came of it. It leaves no order behind.
+func (a *app) settle(ctx context.Context, s settlement) error {
+	obj, name := s.obj, fmt.Sprintf("GeneratedSecret %s/%s", s.obj.Namespace, s.obj.Name)
+	a.say(action, "resolving %s", name)
+	err := a.change(ctx, obj, fields{v1alpha1.OrderAnnotation: s.annotation}, nil)
+	if err = errors.Join(err, a.withdraw(ctx, obj.DeepCopy(), s.annotation)); err != nil {
+		return fmt.Errorf("%s: %w; `holdfast describe` shows whether it was carried out all the same", name, err)
+	}
+	place, err := a.scope(false).Place(ctx, obj.Namespace, obj.SecretName())
+	switch {
+	case err != nil:
+		return err
+	case !plan.Resolved(place, s.annotation):
+		return exitf(exitFound, "%s is not settled, because that choice does not apply or the Secret changed meanwhile; it reports: %s", name, conditions.GetMessage(obj, meta.ReadyCondition))
+	case conflictOf(obj) != "":
+		return exitf(exitFound, "%s has taken that choice, and has another conflict: %s", name, conflictOf(obj))
+	case notReady(obj) != nil:
+		return fmt.Errorf("%s has taken that choice, and is not Ready: %w", name, notReady(obj))
+	}
+	a.say(success, "resolved %s", name)
+	return nil
+}

@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/record"
+)
+
+// keep takes into the record each key of the Secret that should win over it. Any other difference is drift, which publish undoes.
+func (p *planner) keep() (problem *Problem) {
+	differing := slices.DeleteFunc(slices.Clone(p.names), func(name string) bool {
+		data, ok := p.live.value(name)
+		return !ok || bytes.Equal(data, p.record.Values[name].Data) || p.reads(name) || p.issues(name)
+	})
+	writers := p.rewriters(differing)
+	var rewritten, inCompany []string
+	for _, name := range differing {
+		entry, known := p.record.Values[name]
+		byWriter := slices.ContainsFunc(p.live.others(dataKey(name)), func(manager string) bool { return slices.Contains(writers, manager) })
+		switch unconfirmed := p.unpublished(name) || p.derives(name) && entry.Recipe == "" && !p.isPublished(name); {
+		case !known:
+			p.adopt(name, v1alpha1.OriginAdopted)
+		case p.setByKeeper(name), byWriter:
+			rewritten = append(rewritten, name)
+		case unconfirmed && (!p.locked(name) || p.unseen(name)) && !p.awaitsWrite(name):
+			p.adoptUnsynced(name, v1alpha1.OriginAdopted)
+		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name):
+			p.adoptUnsynced(name, v1alpha1.OriginRestored) // Put back by hand. Any other key is an old copy, a leftover or an edit.
+		case entry.Lost():
+			if p.ruling(p.inSecret(name, record.SecretSide)) != "" {
+				p.adoptUnsynced(name, v1alpha1.OriginRestored)
+			}
+		case p.changedInCompany(name):
+			inCompany = append(inCompany, name)
+		}
+	}
+	problem = cmp.Or(p.followRewritten(rewritten), p.leaveInCompany(inCompany))
+	if !slices.ContainsFunc(differing, func(name string) bool { return !bytes.Equal(p.live.Data[name], p.record.Values[name].Data) }) {
+		p.record.Beside = p.besideDigest()
+	}
+	p.trackFlux()
+	return problem
+}
+
+// awaitsWrite reports whether the Secret's bytes have lost to the record's, and have yet to be overwritten.
+func (p *planner) awaitsWrite(name string) bool {
+	a := p.aside(name, p.live.Data[name])
+	return a != nil && a.Ruling != "" && a.Ruling != record.SecretSide || bytes.Equal(p.live.Data[name], p.record.Values[name].Previous)
+}
+
+func (p *planner) adopt(name string, origin v1alpha1.Origin) {
+	p.record.Values[name] = p.replace(name, p.record.Values[name], p.live.Data[name], origin)
+}
+
+// adoptUnsynced adopts bytes that have no claim to overwrite a store's.
+func (p *planner) adoptUnsynced(name string, origin v1alpha1.Origin) {
+	entry := p.replace(name, p.record.Values[name], p.live.Data[name], origin)
+	entry.Synced = nil
+	p.record.Values[name] = entry
+}
+
+// rewriters returns the field managers of the programs that have given an existing value new bytes.
+func (p *planner) rewriters(differing []string) (managers []string) {
+	for _, name := range differing {
+		entry, known := p.record.Values[name]
+		if p.parts[name].Existing == nil || !known || p.live.ours(dataKey(name)) {
+			continue
+		}
+		// A backup from before the last change was written by a program too, and rolls nothing back.
+		current := p.stamp != nil && p.stamp.Values[name].Version >= entry.Version
+		for _, manager := range p.live.programs(name) {
+			if current || !p.live.restored(manager) && (p.stamp == nil || !p.live.wroteStamp(manager)) {
+				managers = append(managers, manager)
+			}
+		}
+	}
+	return managers
+}
+
+// followRewritten follows the keys that other programs have changed. A certificate is no use
+// beside another key, so while a lock holds one of them back, none is followed.
+func (p *planner) followRewritten(names []string) *Problem {
+	var refused, unlocked []string
+	overruled := false
+	for _, name := range names {
+		switch old := p.record.Values[name]; {
+		case !p.locked(name) || p.unseen(name):
+			unlocked = append(unlocked, name)
+		case p.ruling(p.inSecret(name, record.SecretSide)) != "":
+			p.record.Values[name] = p.prefer(name, old, p.replace(name, old, p.live.Data[name], v1alpha1.OriginAdopted))
+		case !old.Lost() && p.overrules(name):
+			p.overruled[name], overruled = true, true
+		default:
+			refused, p.disputed[name] = append(refused, name), true
+		}
+	}
+	for _, name := range unlocked {
+		switch {
+		case len(refused) > 0:
+			p.setAside(name, record.SecretSide, p.live.Data[name])
+			p.disputed[name] = true
+		case !p.record.Values[name].Lost() && (overruled || p.aside(name, p.live.Data[name]) != nil && p.ruledAgainst(name)):
+			p.overruled[name] = true
+		default:
+			p.adopt(name, v1alpha1.OriginAdopted)
+		}
+	}
+	if len(refused) == 0 {
+		return nil
+	}
+	writer := cmp.Or(p.claimant(refused[0]), quoted(p.live.others(dataKey(refused[0]))))
+	if p.record.Values[refused[0]].Lost() {
+		return conflictf("%s is locked, record %q lacks it, and %s has written it in Secret %q; if those are the right bytes, run %s, or else restore the record from a backup",
+			quoted(refused[:1]), record.Name(p.Target.Name), writer, p.Target.Name, p.resolveWith(record.SecretSide, refused[0]))
+	}
+	return conflictf("%s is locked, and %s has written other bytes to Secret %q; have it write what `holdfast get %s` prints, or %s",
+		quoted(refused), writer, p.Target.Name, p.reference(refused[0]), p.choice(record.SecretSide, refused...))
+}
+
+// ruledAgainst reports whether an earlier ruling has Holdfast write over a key that it would otherwise follow.
+func (p *planner) ruledAgainst(name string) bool {
+	return p.aside(name, p.live.Data[name]).Ruling == record.RecordSide && p.overrules(name)
+}
+
+// changedInCompany reports whether whoever changed an existing value changed keys with it that Holdfast does not keep.
+func (p *planner) changedInCompany(name string) bool {
+	if p.parts[name].Existing == nil || p.record.Beside == p.besideDigest() || p.live.ours(dataKey(name)) && !p.live.restored(v1alpha1.ControllerName) {
+		return false
+	}
+	editors := p.live.others(dataKey(name))
+	return slices.ContainsFunc(sortedKeys(p.beside()), func(key string) bool {
+		return slices.ContainsFunc(p.live.others(dataKey(key)), func(manager string) bool { return slices.Contains(editors, manager) })
+	})
+}
+
+// leaveInCompany asks before undoing half of a change, such as the certificate of a pair that was renewed by hand.
+func (p *planner) leaveInCompany(names []string) *Problem {
+	var open []string
+	for _, name := range names {
+		switch old := p.record.Values[name]; p.ruling(p.inSecret(name, record.SecretSide, record.RecordSide)) {
+		case record.SecretSide:
+			p.record.Values[name] = p.prefer(name, old, p.replace(name, old, p.live.Data[name], v1alpha1.OriginAdopted))
+		case "":
+			open, p.disputed[name] = append(open, name), true
+		}
+	}
+	if len(open) == 0 {
+		return nil
+	}
+	return conflictf("%s of Secret %q was edited or restored together with keys that Holdfast does not keep, so putting it back could leave a pair that does not match; %s",
+		quoted(open), p.Target.Name, p.choice(record.SecretSide, open...))
+}
+
+// beside returns the Secret's keys that are not Holdfast's.
+func (p *planner) beside() map[string][]byte {
+	others := maps.Clone(p.live.Data)
+	maps.DeleteFunc(others, func(key string, _ []byte) bool { return p.declares(key) || p.stamp.Wrote(key) })
+	return others
+}
+
+// besideDigest is "" unless there are both existing values and other keys.
+func (p *planner) besideDigest() string {
+	if !slices.ContainsFunc(p.names, func(name string) bool { return p.parts[name].Existing != nil }) || len(p.beside()) == 0 {
+		return ""
+	}
+	return content{values: p.beside()}.digest()
+}

@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+// published reports whether a reader may take a key of a Secret that has an Owner. Someone
+// replaces that Secret with a typo in it, and for a moment it is there for all to read. The stamp
+// may have gone with the edit, so the record and the Owner's status have the last word.
+func (n Neighbour) published(key string, abroad bool) bool {
+	last := n.Owner.Status.Published
+	m, _ := read(Place{Name: n.Secret.Name, Secret: n.Secret, Record: n.Record})
+	if last.SecretName != n.Secret.Name {
+		last = v1alpha1.Published{}
+	}
+	_, isTemplate := n.Owner.Spec.Secret.Template[key]
+	if !isTemplate && !m.stamp.Wrote(key) && !slices.Contains(last.Keys, key) && !Declares(n.Owner, key) {
+		return !abroad || m.stamp != nil || last.SecretName != "" // Another writer's key.
+	}
+	current := func(lineage string, sequence int64) bool {
+		return last.Lineage == "" || lineage == last.Lineage && sequence >= last.Sequence
+	}
+	live := newLiveSecret(n.Secret, nil)
+	stamped := m.stamp.Wrote(key) && current(m.stamp.Lineage, m.stamp.Sequence) && !live.edited(key)
+	if stamped && live.ours(dataKey(key)) && !live.restored(v1alpha1.ControllerName) {
+		return true // The record may be ahead, in the middle of a rotation.
+	}
+	if m.stored == nil || !current(m.stored.Lineage, m.stored.Sequence) {
+		return stamped
+	}
+	if entry := m.stored.Values[key]; !entry.Lost() && !isTemplate {
+		return bytes.Equal(entry.Data, n.Secret.Data[key]) && (stamped || slices.Contains(last.Keys, key) || m.stamp.Wrote(key))
+	}
+	keys := last.Keys
+	if m.stamp != nil {
+		keys = slices.Concat(m.stamp.Keys, m.stamp.Templates)
+	}
+	return digestOf(n.Secret.Data, keys) == m.stored.Digest || stamped && m.stored.Digest == "" && m.stamp.Lineage == m.stored.Lineage
+}
+
+// digestOf returns the digest that a record has for some keys of a Secret.
+func digestOf(data map[string][]byte, keys []string) string {
+	values := make(map[string][]byte, len(keys))
+	for _, key := range keys {
+		values[key] = append([]byte{}, data[key]...)
+	}
+	return content{values: values}.digest()
+}

@@ -1,0 +1,340 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/backends"
+	"github.com/holdfast-dev/holdfast/internal/backends/certificate"
+	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/render"
+)
+
+// A commit adds a value whose input is missing, and nobody notices for a month. Pods still run with the
+// Secret from before, and its certificate comes due. So whenever the present spec cannot be published, a
+// second planner looks after the last good Secret, from the spec that the record kept. It repairs that
+// Secret and renews what would expire. It generates and rotates nothing, and writes to no store.
+
+// upkeep is what sets such a planner apart.
+type upkeep struct {
+	// renews is false if the Secret is only to be put back as it was.
+	renews bool
+	// former is true if the Secret is one that the object no longer declares.
+	former bool
+	// guessed is true if the record has no spec, and the present one stands in for it.
+	guessed bool
+	// frozen has the text of the templates that cannot be rendered, because they show something that is lost.
+	frozen map[string][]byte
+}
+
+func (u *upkeep) freezes() bool { return u != nil && len(u.frozen) > 0 }
+
+// notePublication notes in the record which spec, and which object, the Secret is about to be written for.
+func (p *planner) notePublication() {
+	if p.upkeep != nil {
+		return
+	}
+	kept := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout}
+	for name, value := range kept.Values {
+		value.Rotation.Revision, value.Rotation.Every = 0, ""
+		kept.Values[name] = value
+	}
+	kept.Secret.Name, kept.Secret.RecordLabels = "", nil
+	spec, _ := json.Marshal(kept) // It was decoded from JSON.
+	// Only Delete needs to know at once. Otherwise an object that is created again would cause a write for nothing.
+	if p.spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete || p.stored == nil || p.carried != nil || p.record.Digest != p.stored.Digest {
+		p.record.PublishedFor = p.Object.UID
+	}
+	p.record.Spec = spec
+}
+
+// keepUp adds the upkeep of the last good Secret to a decision that publishes nothing. It returns the planner that knows that Secret best.
+func (p *planner) keepUp(failed Decision) (Decision, *planner) {
+	u := p.lastGood(failed.Problem != nil && !p.spec.Suspend)
+	if u == nil || firstProblem(u.expand, u.open) != nil {
+		return failed, p
+	}
+	u.wakeAt, u.toIssue = p.wakeAt, p.toIssue
+	if p.spec.Suspend || u.foreign {
+		return failed, u
+	}
+	d, ok := u.maintainSecret(p)
+	switch {
+	case !u.ask.Empty():
+		return failed, u
+	case u.outlook.pending:
+		return Decision{Wait: ForBackend}, u
+	case !ok:
+		u.published = false
+		return failed, u
+	}
+	if d.Problem == nil || d.Problem.Reason != v1alpha1.ExpiredReason {
+		d.Problem = failed.Problem
+	} else if failed.Problem != nil {
+		d.Problem = problemf(d.Problem.Reason, "%s; also, %s", d.Problem.Message, failed.Problem.Message)
+	}
+	if d.Wait = failed.Wait; u.upkeep.former {
+		d.Former = &u.Target
+	}
+	// The status is the witness of what was published, so it follows the Secret, but it does not begin with a spec that failed.
+	same := d.Secret == nil && equality.Semantic.DeepEqual(d.Published, p.status.Published) && (d.Rollout != nil) == p.rolloutReported()
+	if len(p.status.Values) == 0 || same && d.Rollout == nil {
+		d.Values = nil
+	}
+	return d, u
+}
+
+// lastGood returns the planner for the Secret that the object last published, or nil if there is none or nothing is to be done.
+func (p *planner) lastGood(renews bool) *planner {
+	place, stored, overtaken := p.lastPlace()
+	m, _ := read(place)
+	u := &upkeep{renews: renews && !overtaken, former: place.Name != p.Target.Name}
+	switch {
+	case place.Name == "":
+		return nil
+	case !renews && !p.spec.Suspend && m.stamp != nil && digestOf(place.Secret.Data, slices.Concat(m.stamp.Keys, m.stamp.Templates)) == stored.Digest:
+		return nil
+	}
+
+	obj := &v1alpha1.GeneratedSecret{ObjectMeta: p.Object.ObjectMeta, Status: p.Object.Status}
+	obj.Generation, obj.Annotations = p.status.Published.Generation, maps.Clone(obj.Annotations)
+	delete(obj.Annotations, v1alpha1.OrderAnnotation)
+	if u.guessed = len(stored.Spec) == 0 || json.Unmarshal(stored.Spec, &obj.Spec) != nil || obj.Spec.Undecodable != ""; u.guessed {
+		obj.Spec = p.guessSpec(stored, m.stamp)
+	}
+	obj.Spec.Secret.Name, obj.Spec.Secret.RecordLabels = place.Name, p.spec.Secret.RecordLabels
+	for name, value := range obj.Spec.Values {
+		obj.Spec.Values[name] = p.asItStands(name, value)
+	}
+
+	f := p.Facts
+	f.Object, f.Target, f.Former, f.Stores = obj, place, nil, nil
+	if u.former {
+		f.SecretAppliers = f.FormerAppliers
+	}
+	next := newPlanner(f)
+	next.upkeep = u
+	return next
+}
+
+// lastPlace returns where the object last published, and the record there, which may be empty.
+// overtaken is true if the values have since been carried on to a place where they are not published yet.
+func (p *planner) lastPlace() (last Place, stored *record.Record, overtaken bool) {
+	var best, latest record.Header
+	for _, place := range append([]Place{p.Target}, p.Former...) {
+		m, problem := recall(place, p.Object)
+		if problem != nil || m.record == nil || m.record.Lineage != cmp.Or(p.status.Published.Lineage, latest.Lineage, m.record.Lineage) {
+			continue
+		}
+		if m.record.Sequence > latest.Sequence {
+			latest = m.record.Header
+		}
+		isTarget := place.Name == p.Target.Name
+		ours := place.Rival == "" && (m.record.Holder == p.Object.Name || isTarget && p.starting != nil)
+		rendered := len(m.record.Spec) > 0 || m.stamp != nil || m.record.Digest != "" && len(p.Former) == 0
+		if ours && rendered && (isTarget || place.Name == p.status.Published.SecretName) && m.record.Sequence > best.Sequence {
+			last, stored, best = place, m.record, m.record.Header
+		}
+	}
+	if overtaken = latest.Sequence > best.Sequence; overtaken && last.Name != p.status.Published.SecretName {
+		return Place{}, nil, false // It is a place that was left behind.
+	}
+	return last, stored, overtaken
+}
+
+// guessSpec returns the present spec without what has never been published. It is used only if it gives the same Secret.
+func (p *planner) guessSpec(stored *record.Record, stamp *record.Stamp) v1alpha1.GeneratedSecretSpec {
+	spec := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout}
+	maps.DeleteFunc(spec.Values, func(name string, _ v1alpha1.Value) bool {
+		return stored.Values[name].Version == 0 && stored.Values[name+".key"].Version == 0
+	})
+	if spec.Secret.Template = maps.Clone(spec.Secret.Template); stamp != nil || len(p.status.Values) > 0 {
+		maps.DeleteFunc(spec.Secret.Template, func(key, _ string) bool { return !stamp.Wrote(key) && !slices.Contains(p.status.Published.Keys, key) })
+	}
+	return spec
+}
+
+// asItStands returns a value of the last good spec with those present settings that keep something from happening.
+// What is asked of an issuer comes from the present spec alone, because whoever may write Secrets can edit a record.
+func (p *planner) asItStands(name string, value v1alpha1.Value) v1alpha1.Value {
+	now, declared := p.spec.Values[name]
+	rotation := v1alpha1.Rotation{Locked: value.Rotation.Locked || now.Rotation.Locked, GracePeriod: value.Rotation.GracePeriod}
+	if declared && gracePeriod(now, p.DefaultGrace) > gracePeriod(value, p.DefaultGrace) {
+		rotation.GracePeriod = now.Rotation.GracePeriod
+	}
+	if isIssued(value) && isIssued(now) {
+		now.Hidden = value.Hidden
+		value = now
+	}
+	value.Rotation = rotation
+	return value
+}
+
+func isIssued(value v1alpha1.Value) bool {
+	request, err := backends.RequestOf(value)
+	return err == nil && request != nil && request.Issued
+}
+
+// maintainSecret decides the upkeep. present is the planner of the spec that failed. It reports whether there is a decision.
+func (p *planner) maintainSecret(present *planner) (Decision, bool) {
+	if p.upkeep.guessed && !p.givesLastGood(present) {
+		return Decision{}, false
+	}
+	_ = p.keep() // The keys in dispute stay as they are.
+	if p.collect() {
+		next, problem := p.seal(p.record)
+		return Decision{Record: next}, problem == nil
+	}
+	if p.leaveToFlux() || !p.freeze() {
+		return Decision{}, false
+	}
+	if p.upkeep.renews {
+		p.followExpiring(present)
+		for _, name := range p.names {
+			if p.issues(name) && isIssued(present.spec.Values[name]) && !p.record.Values[name].Lost() {
+				p.maintain(name)
+			}
+		}
+		p.deriveAll()
+	}
+	// Without a reason, no record is written that would stand in the way of a backup. See fail.
+	holes := p.stored == nil && len(p.holes(p.record)) > 0 && len(p.made)+len(p.record.Ledger) == 0
+	if !p.ask.Empty() || p.outlook.pending || holes || !p.giveWay() {
+		return Decision{}, false
+	}
+	d, problem := p.conclude()
+	return d, problem == nil && (p.upkeep.renews || p.stored != nil && p.record.Digest == p.stored.Digest)
+}
+
+// givesLastGood reports whether a guessed spec is the one that was published, or renders what that did.
+func (p *planner) givesLastGood(present *planner) bool {
+	if len(p.status.Values) > 0 && p.status.Published.Generation == present.Object.Generation {
+		return true
+	}
+	if _, problem := p.render(func(name string) bool { return p.record.Values[name].PreviousInUse }); problem != nil {
+		return false
+	}
+	if p.record.Digest == "" && p.stamp != nil {
+		return p.content.digest() == digestOf(p.live.Data, slices.Concat(p.stamp.Keys, p.stamp.Templates))
+	}
+	return p.content.digest() == p.record.Digest
+}
+
+// freeze keeps the Secret's text for each template that shows something lost. It reports whether the Secret is whole that way.
+func (p *planner) freeze() bool {
+	holes := p.holes(p.record)
+	if slices.ContainsFunc(p.names, func(name string) bool {
+		return p.record.Values[name].Lost() && (!p.parts[name].Hidden || p.record.Values[name].Version == 0)
+	}) {
+		return false
+	}
+	p.upkeep.frozen = map[string][]byte{}
+	for key, text := range p.spec.Secret.Template {
+		if len(holes) == 0 || !p.showsAny(key, text, holes) {
+			continue
+		}
+		if !p.stamp.Wrote(key) || p.live.edited(key) || p.live.Data[key] == nil {
+			return false
+		}
+		p.upkeep.frozen[key] = p.live.Data[key]
+	}
+	return true
+}
+
+// showsAny reports whether a template's text depends on what is lost of some values, by rendering it with two stand-ins.
+func (p *planner) showsAny(key, text string, holes []string) bool {
+	var results [2][]byte
+	for i, standIn := range [][]byte{[]byte("one"), []byte("another")} {
+		values := map[string][]byte{}
+		for _, name := range p.names {
+			entry := p.record.Values[name]
+			if values[name] = entry.Data; entry.Lost() {
+				values[name] = standIn
+			}
+			for detail, text := range cmp.Or(entry.Credential, &record.Credential{}).Details {
+				values[name+"."+detail] = []byte(text)
+			}
+		}
+		rendered, err := render.All(map[string]string{key: text}, values, func(name string) []byte {
+			if slices.Contains(holes, name) {
+				return standIn
+			}
+			return nil
+		})
+		if err != nil {
+			return true
+		}
+		results[i] = rendered[key]
+	}
+	return !bytes.Equal(results[0], results[1])
+}
+
+// followExpiring follows the sources whose copies would expire. All that is read from one of them is followed, or none, so that no pair is split.
+func (p *planner) followExpiring(present *planner) {
+	if present.record == nil {
+		return
+	}
+	groups := map[string][]string{}
+	for _, name := range p.names {
+		if from := p.parts[name].FromStore; from != nil {
+			groups[from.BackendRef.String()] = append(groups[from.BackendRef.String()], name)
+		} else if p.parts[name].FromSecret != nil {
+			groups[p.sourceSecret(name).String()] = append(groups[p.sourceSecret(name).String()], name)
+		}
+	}
+	for _, names := range groups {
+		if slices.ContainsFunc(names, p.wouldExpire) && !slices.ContainsFunc(names, func(name string) bool {
+			data := present.fetched[name]
+			if len(data) == 0 {
+				return true
+			}
+			then, _ := p.sourceOf(name)
+			now, _ := present.sourceOf(name)
+			return then != now || p.locked(name) && !bytes.Equal(data, p.record.Values[name].Data)
+		}) {
+			for _, name := range names {
+				_ = p.takeSource(name, present.fetched[name]) // With no lock in the way, only a lack of room can refuse it.
+			}
+		}
+	}
+}
+
+// wouldExpire reports whether a copied value is a certificate, or comes from an object that has anything with an end.
+func (p *planner) wouldExpire(name string) bool {
+	if certificate.Is(p.record.Values[name].Data) {
+		return true
+	}
+	if p.parts[name].FromSecret == nil {
+		return false
+	}
+	owner := p.Neighbours.Secrets[p.sourceSecret(name)].Owner
+	return owner != nil && slices.ContainsFunc(owner.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Credential != "" || !v.ExpiresAt.IsZero() })
+}
+
+// giveWay leaves to others the keys and the metadata that they would set back, so that a conflict over one stops no other.
+func (p *planner) giveWay() bool {
+	if _, problem := p.render(p.showsPrevious); problem != nil {
+		return false
+	}
+	for key, data := range p.content.all() {
+		if !bytes.Equal(data, p.live.Data[key]) && p.claimant(key) != "" && !p.overruled[key] {
+			p.disputed[key] = true
+		}
+	}
+	unclaimed := func(declared, live map[string]string, at func(string) field) map[string]string {
+		declared = maps.Clone(declared)
+		maps.DeleteFunc(declared, func(key, value string) bool { return live[key] != value && p.live.claimant(at(key)) != "" })
+		return declared
+	}
+	secret := &p.spec.Secret
+	secret.Labels, secret.Annotations = unclaimed(secret.Labels, p.live.Labels, label), unclaimed(secret.Annotations, p.live.Annotations, annotation)
+	secret.Immutable = secret.Immutable && (cmp.Or(p.live.flux, p.live.owner) == "" || ptr.Deref(p.live.Immutable, false))
+	return true
+}

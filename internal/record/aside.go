@@ -1,0 +1,44 @@
+package record
+
+import (
+	"bytes"
+	"slices"
+	"time"
+)
+
+// Side is one of the places that can have bytes for a key.
+type Side string
+
+// The sides. For a value that is read from another Secret, that Secret is its store.
+const (
+	SecretSide Side = "secret"
+	RecordSide Side = "record"
+	StoreSide  Side = "store"
+	BackupSide Side = "backup"
+)
+
+// Sides lists them all.
+var Sides = []Side{SecretSide, RecordSide, StoreSide, BackupSide}
+
+// Aside is bytes that Holdfast found under a key and did not keep as its value: an edit
+// that it undid, or one side of a conflict. They stay until someone has them forgotten.
+type Aside struct {
+	Key  string    `json:"key"`
+	Data []byte    `json:"data,omitempty"`
+	From Side      `json:"from"`
+	At   time.Time `json:"at"`
+	// Ruling is the side that someone chose in a conflict over these bytes, until every copy
+	// has followed. RuledAt is the record's sequence when they did.
+	Ruling  Side  `json:"ruling,omitempty"`
+	RuledAt int64 `json:"ruledAt,omitempty"`
+}
+
+// Is reports whether the aside is of these bytes under this key.
+func (a Aside) Is(key string, data []byte) bool { return a.Key == key && bytes.Equal(a.Data, data) }
+
+// Holds reports whether the record has these bytes for a key, as its value or otherwise.
+func (r *Record) Holds(key string, data []byte) bool {
+	entry := r.Values[key]
+	return bytes.Equal(data, entry.Data) || bytes.Equal(data, entry.Previous) ||
+		slices.ContainsFunc(r.SetAside, func(a Aside) bool { return a.Is(key, data) })
+}
