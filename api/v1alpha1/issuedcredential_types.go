@@ -86,7 +86,7 @@ type IssuedCredentialSpec struct {
 	RevokeAt Timestamp `json:"revokeAt,omitempty"`
 
 	// EndsWithNamespace is true if its GeneratedSecret has deletionPolicy Delete. Otherwise
-	// deleting the namespace revokes it only if it has a deadline or was never in use.
+	// deleting the namespace revokes it only if it is due or was never in use.
 	// +optional
 	EndsWithNamespace bool `json:"endsWithNamespace,omitempty"`
 

@@ -100,12 +100,12 @@ func (p *planner) supersededByUs(key string) bool {
 		return false
 	}
 	was, entry := p.lastPublished(key), p.record.Values[key]
-	if p.stamp != nil && slices.Contains(p.stamp.Templates, key) || entry.Version == 0 {
+	if p.stamp != nil && slices.Contains(p.stamp.Templates, key) || entry.Version == 0 && (p.stamp == nil || !slices.Contains(p.stamp.Keys, key)) {
 		return !p.renderedFromLost()
 	}
 	return remakeable(entry) || entry.Origin == v1alpha1.OriginRead ||
 		was.Version == entry.Version && was.Spelling != entry.Spelling ||
-		was.Version == entry.Replaces && len(entry.Previous) == 0 // Dropped to make room.
+		entry.Replaces > 0 && was.Version == entry.Replaces && len(entry.Previous) == 0 // Dropped to make room.
 }
 
 // renderedFromLost reports whether the Secret's templates may show the last copy of a value that the record lacks.

@@ -38,6 +38,7 @@ type planner struct {
 	recalled  map[string]record.Entry // The values as the record and the Secret have them.
 	starting  map[string]record.Entry // The same, with what the status and former places add. It is nil until they are known.
 	found     *record.Record          // The record with what the Secret adds to it, and nothing that is made or fetched.
+	pulled    *record.Record          // The same, with what the stores and sources add.
 	made      map[string]bool         // The values that are new in this pass.
 	awaited   map[string]bool         // Those whose next version is not ready.
 	health    map[string]health       // Of the issued values.
@@ -83,13 +84,14 @@ func Decide(f Facts) Decision {
 	if !p.published && !d.Writes() && p.ask.Empty() && d.Wait != ForFlux {
 		d, p = p.keepUp(d)
 	}
-	switch d = p.noteExpiry(d); {
+	switch {
 	case f.Object.Spec.Suspend && (d.Writes() || !p.ask.Empty() || d.Wait == ForBackend):
-		return Decision{Problem: cmp.Or(d.Problem, problemf(meta.SuspendedReason,
-			"Secret %q or its record is out of date and the object is suspended; unset spec.suspend", f.Target.Name))}
+		d, p.published = Decision{Problem: cmp.Or(d.Problem, problemf(meta.SuspendedReason,
+			"Secret %q or its record is out of date and the object is suspended; unset spec.suspend", f.Target.Name))}, false
 	case !p.ask.Empty():
 		return Decision{Ask: p.ask}
 	}
+	d = p.noteExpiry(d)
 	d.Issue, d.WakeAt = p.toIssue, p.wakeAt
 	return d
 }
@@ -123,7 +125,7 @@ func (p *planner) decide() Decision {
 	if problem := firstProblem(p.pull, p.takeSources, p.checkLost); problem != nil {
 		return p.fail(problem)
 	}
-	if p.leaveToFlux() {
+	if p.pulled = p.record.Clone(); p.leaveToFlux() {
 		return Decision{Wait: ForFlux}
 	}
 	if problem := p.checkMissing(); problem != nil {
@@ -209,8 +211,9 @@ func (p *planner) conclude() (d Decision, problem *Problem) {
 		return d, problem
 	}
 	// Only now is it sure that the value could be published.
-	if toStore != nil && p.unsavedAsides() {
-		return Decision{Record: p.findings(), Wait: ForBackend}, nil
+	if toStore != nil && (p.unsavedAsides() || p.replacesUnsaved()) {
+		next, problem := p.seal(p.pulled) // What a store is about to lose goes to the record first.
+		return Decision{Record: next, Wait: ForBackend}, problem
 	} else if toStore != nil {
 		return Decision{Store: toStore, Wait: ForBackend}, nil
 	}

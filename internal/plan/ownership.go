@@ -104,6 +104,16 @@ func annotation(key string) field {
 
 var immutableFlag = field{fieldpath.MakePathOrDie("immutable")}
 
+// keysOf returns the keys that a manager has. It collects them first, because a Set's iterator panics if a loop leaves it early.
+func (s *liveSecret) keysOf(manager string) (keys []string) {
+	s.managers[manager].Iterate(func(path fieldpath.Path) {
+		if key := keyAt(path); key != "" {
+			keys = append(keys, key)
+		}
+	})
+	return keys
+}
+
 // ours reports whether Holdfast manages the field, alone or not.
 func (s *liveSecret) ours(f field) bool {
 	fields := s.managers[v1alpha1.ControllerName]
@@ -133,11 +143,7 @@ func ForeignWriter(secret metav1.ObjectMeta) string {
 		if !foreign(entry.Manager) || s.managers[entry.Manager] == nil {
 			continue
 		}
-		for path := range s.managers[entry.Manager].All() {
-			key := keyAt(path)
-			if key == "" {
-				continue
-			}
+		for _, key := range s.keysOf(entry.Manager) {
 			// Whoever applied stringData goes on managing that, also once another has overwritten the key.
 			overwritten := !slices.ContainsFunc(s.others(dataKey(key)[:1]), isFlux) && entry.Time != nil && !entry.Time.Time.Before(s.fluxAppliedAt)
 			if !s.fluxManages(key) || overwritten {

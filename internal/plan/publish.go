@@ -91,7 +91,9 @@ func (p *planner) publish(d *Decision) *Problem {
 		return slices.DeleteFunc(names, func(name string) bool { return p.live.ours(at(name)) && len(p.live.others(at(name))) == 0 })
 	}
 	if !diff.recreate {
-		w.Remove = Parts{shared(diff.dropped.Keys, dataKey), shared(diff.dropped.Labels, label), shared(diff.dropped.Annotations, annotation)}
+		// A key that Holdfast gave back to an adopted Secret is its alone too, but was never applied.
+		unapplied := slices.DeleteFunc(slices.Clone(diff.dropped.Keys), p.stamp.Wrote)
+		w.Remove = Parts{slices.Compact(slices.Sorted(slices.Values(append(shared(diff.dropped.Keys, dataKey), unapplied...)))), shared(diff.dropped.Labels, label), shared(diff.dropped.Annotations, annotation)}
 	}
 	d.Secret = w
 	return nil

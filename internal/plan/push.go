@@ -71,6 +71,14 @@ func (p *planner) push() (first *StoreWrite) {
 	return first
 }
 
+// replacesUnsaved reports whether a value is being replaced in the very pass that took it from a store, as when a new cluster gets a raised revision.
+func (p *planner) replacesUnsaved() bool {
+	return slices.ContainsFunc(p.names, func(name string) bool {
+		was := p.pulled.Values[name]
+		return p.made[name] && !was.Lost() && !remakeable(was) && (p.stored == nil || !p.stored.Holds(name, was.Data))
+	})
+}
+
 // checkMirror refuses to overwrite what may be the only copy of a value.
 func (p *planner) checkMirror(s *storeView, name string, there entry.Value) *Problem {
 	here := p.record.Values[name]

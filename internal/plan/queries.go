@@ -98,12 +98,9 @@ func FromFlux(secret *corev1.Secret, key string) (applied, alone bool) {
 // UnkeptKeys returns the keys that a stamped Secret has beside Holdfast's, as far as its metadata tells.
 func UnkeptKeys(secret metav1.ObjectMeta) (keys []string) {
 	stamp, _ := record.ReadStamp(&corev1.Secret{ObjectMeta: secret})
-	for _, fields := range newLiveSecret(&corev1.Secret{ObjectMeta: secret}, nil).managers {
-		for path := range fields.All() {
-			if key := keyAt(path); key != "" && stamp != nil && !stamp.Wrote(key) {
-				keys = append(keys, key)
-			}
-		}
+	live := newLiveSecret(&corev1.Secret{ObjectMeta: secret}, nil)
+	for manager := range live.managers {
+		keys = append(keys, slices.DeleteFunc(live.keysOf(manager), func(key string) bool { return stamp == nil || stamp.Wrote(key) })...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(keys)))
 }

@@ -51,7 +51,8 @@ func (p *planner) noteData() {
 	if r.Digest == "" {
 		changed = p.changedWithoutDigest()
 	}
-	seen := p.stamp != nil || len(p.status.Values) > 0 ||
+	// Another controller may have published the stored record since this pass found no Secret.
+	seen := p.stamp != nil || len(p.status.Values) > 0 || r.Digest != "" && slices.ContainsFunc(p.names, func(name string) bool { return r.Values[name].Version > 1 && !r.Values[name].Verbatim }) ||
 		slices.ContainsFunc(p.names, func(name string) bool { return r.Values[name].MadeFor != p.Object.UID })
 	// The object was deleted under Delete and is back. Pods still run with credentials that are to be revoked.
 	returned := r.Digest == "" && p.stamp == nil &&

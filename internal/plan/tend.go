@@ -263,6 +263,7 @@ func (f CredentialFacts) deleting(fate Fate, m *mention) Fate {
 	owed := m != nil && m.State != ""
 	due := owed && m.State != record.Pending && !m.RevokeAt.IsZero() && !f.Now.Before(m.RevokeAt)
 	settlesAt, _ := time.Parse(time.RFC3339, string(fate.Spec.SettlesAt))
+	revokeAt, _ := time.Parse(time.RFC3339, string(fate.Spec.RevokeAt))
 	giveUpAt := later(f.Object.DeletionTimestamp.Time, settlesAt).Add(f.GiveUpAfter)
 	switch {
 	case fate.Spec.Home != f.Home:
@@ -271,7 +272,7 @@ func (f CredentialFacts) deleting(fate Fate, m *mention) Fate {
 		}
 	case !f.NamespaceGoing && !due:
 		fate.Drop = true
-	case !fate.Spec.EndsWithNamespace && fate.Spec.RevokeAt == "" && fate.Spec.SettlesAt == "":
+	case !fate.Spec.EndsWithNamespace && fate.Spec.SettlesAt == "" && (revokeAt.IsZero() || f.Now.Before(revokeAt)) && !due:
 		// The namespace may have been restored or cloned elsewhere, and nothing here can tell.
 		fate.GiveUp, fate.Drop = true, true
 	case !due && f.Now.Before(settlesAt):

@@ -51,7 +51,7 @@ func (p *planner) lost(names []string) *Problem {
 // had the cache shown it in time.
 func (p *planner) unpublished(name string) bool {
 	entry := p.record.Values[name]
-	return entry.MadeFor == p.Object.UID && p.lastPublished(name).Version == 0 && p.movedFrom == ""
+	return entry.MadeFor == p.Object.UID && entry.Replaces == 0 && p.lastPublished(name).Version == 0 && p.movedFrom == ""
 }
 
 // lastPublished returns the highest version and revision that the stamp or the status has for a value.

@@ -86,7 +86,7 @@ spec:
               endsWithNamespace:
                 description: |-
                   EndsWithNamespace is true if its GeneratedSecret has deletionPolicy Delete. Otherwise
-                  deleting the namespace revokes it only if it has a deadline or was never in use.
+                  deleting the namespace revokes it only if it is due or was never in use.
                 type: boolean
               givenUp:
                 description: |-
