@@ -15,7 +15,7 @@ const (
 	// itemCost is charged for each argument and element, whatever its size.
 	itemCost = 16
 
-	// turnFunc is called at the top of each loop, and weighFunc on what is ranged over or compared.
+	// turnFunc is called at the top of each loop, and weighFunc on what is ranged over.
 	turnFunc, weighFunc = "_turn", "_weigh"
 
 	errRunaway safeError = "the template does too much work; look for a huge range, repeat or indent"
@@ -66,6 +66,9 @@ func (b *budget) payFor(v reflect.Value, depth int) {
 	switch v.Kind() {
 	case reflect.String:
 		b.pay(float64(v.Len()) * float64(1+depth))
+	case reflect.Float64, reflect.Struct:
+		text, _ := decimal(v.Interface()) // 1e300 is written out in full.
+		b.pay(float64(len(text)))
 	case reflect.Interface:
 		b.payFor(v.Elem(), depth)
 	case reflect.Slice, reflect.Map:
@@ -98,15 +101,9 @@ func growth(name string, args []reflect.Value, input float64) float64 {
 			return float64(list.Len()) * float64(args[0].Len())
 		}
 	case "printf":
-		// A width applies to each element of a list, and %[1]s reuses an argument.
+		// %[1]s reuses an argument.
 		const widest = 999
-		perVerb := 0.0
-		for _, arg := range args[1].Seq2() {
-			if arg = arg.Elem(); arg.Kind() == reflect.Slice || arg.Kind() == reflect.Map {
-				perVerb = input / itemCost * widest
-			}
-		}
-		return count(args[0], "%")*(widest+perVerb) + count(args[0], "[")*input
+		return count(args[0], "%")*widest + count(args[0], "[")*input
 	}
 	return 0
 }

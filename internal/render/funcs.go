@@ -8,20 +8,18 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
-	"regexp"
+	"slices"
 	"strings"
 	"text/template"
-	"unicode/utf8"
 
 	"github.com/Masterminds/sprig/v3"
-	"sigs.k8s.io/yaml"
 )
 
 // library holds the functions that do not depend on an object.
 var library = func() template.FuncMap {
 	funcs := template.FuncMap{
 		"urlescape": urlEscape,
-		"toYaml":    textOnly(toYAML),
+		"toYaml":    toYAML,
 		"required":  required,
 		// Sprig's decoders return their error message as the result.
 		"b64dec":    decoder("base64", base64.StdEncoding.DecodeString),
@@ -32,26 +30,33 @@ var library = func() template.FuncMap {
 		"hexdec":    decoder("hex", hex.DecodeString),
 		// The built-in index returns nothing for an unknown name.
 		"index": index,
-		// These built-ins are listed so that they too are metered.
-		"printf": printf, "print": fmt.Sprint, "println": fmt.Sprintln,
-		"html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
+		"get":   get, "hasKey": hasKey, "int": toInt, "dict": dict,
+		// Go's and Sprig's own would print any data, in Go's syntax.
+		"printf": printf, "print": printing(fmt.Sprint), "println": printing(fmt.Sprintln),
+		"html": printing(template.HTMLEscaper), "js": printing(template.JSEscaper), "urlquery": printing(template.URLQueryEscaper),
+		"toString": textOf, "cat": cat, "quote": quote, "squote": squote, "join": join,
+		// Sprig's takes each byte for a character.
+		"nospace":  func(s string) string { return strings.Join(strings.Fields(s), "") },
+		"fromJson": fromJSON, "mustFromJson": fromJSON,
 	}
+	maps.Copy(funcs, comparisons)
 	// An allow-list, because Sprig also reads the environment, the clock and the network.
 	all := sprig.TxtFuncMap()
 	for name := range strings.FieldsSeq(`
 		b64enc b32enc sha1sum sha256sum sha512sum
-		quote squote indent nindent
-		upper lower title trim trimAll trimPrefix trimSuffix trunc substr nospace repeat replace cat
-		contains hasPrefix hasSuffix splitList join toString
-		default empty coalesce ternary list dict`) {
+		indent nindent trim trimAll trimPrefix trimSuffix trunc substr repeat replace
+		contains hasPrefix hasSuffix splitList
+		default empty coalesce ternary list`) {
 		funcs[name] = all[name]
+	}
+	for _, name := range []string{"upper", "lower", "title"} {
+		funcs[name] = utf8Only(all[name].(func(string) string))
 	}
 	// The plain forms swallow errors.
 	for _, name := range []string{"Json", "PrettyJson", "RawJson"} {
-		encode := textOnly(all["mustTo"+name].(func(any) (string, error)))
+		encode := inFull(all["mustTo"+name].(func(any) (string, error)))
 		funcs["to"+name], funcs["mustTo"+name] = encode, encode
 	}
-	funcs["fromJson"], funcs["mustFromJson"] = all["mustFromJson"], all["mustFromJson"]
 	return funcs
 }()
 
@@ -69,7 +74,7 @@ func functions(values map[string]string, previous func(string) []byte, b *budget
 	for name, fn := range funcs {
 		funcs[name] = b.metered(name, fn)
 	}
-	funcs[turnFunc] = b.turn
+	funcs[turnFunc], funcs[textFunc] = b.turn, textOf // The size of the output bounds the latter.
 	return funcs
 }
 
@@ -77,21 +82,6 @@ func functions(values map[string]string, previous func(string) []byte, b *budget
 // a URL. QueryEscape alone writes a space as "+", a literal plus in user info.
 func urlEscape(s string) string {
 	return strings.ReplaceAll(url.QueryEscape(s), "+", "%20")
-}
-
-// textOnly keeps binary data from an encoder that would silently replace some of its bytes.
-func textOnly(encode func(any) (string, error)) func(any) (string, error) {
-	return func(v any) (string, error) {
-		if !utf8.ValidString(fmt.Sprint(v)) {
-			return "", safeError("the input is not valid UTF-8; pass it through b64enc first")
-		}
-		return encode(v)
-	}
-}
-
-func toYAML(v any) (string, error) {
-	out, err := yaml.Marshal(v)
-	return strings.TrimSuffix(string(out), "\n"), err
 }
 
 // required does not repeat its message, which may have been built from a value.
@@ -133,13 +123,44 @@ func index(from any, path ...any) (any, error) {
 	return from, nil
 }
 
-// unsafeVerb matches %p, whose result differs from run to run, and widths that
-// come from an argument or have more than three digits.
-var unsafeVerb = regexp.MustCompile(`%[-+# .\d\[\]]*(p|\*|\d{4})`)
-
-func printf(format string, args ...any) (string, error) {
-	if unsafeVerb.MatchString(strings.ReplaceAll(format, "%%", "")) {
-		return "", safeError("printf does not take %p, a * width or a width over 999")
+// lookUp returns the element of a map, and whether it has one under the key.
+func lookUp(from any, key string) (any, bool, error) {
+	switch from := from.(type) {
+	case map[string]any:
+		element, found := from[key]
+		return element, found, nil
+	case map[string]string:
+		element, found := from[key]
+		return element, found, nil
 	}
-	return fmt.Sprintf(format, args...), nil
+	return nil, false, safeError("it takes a map and then a key")
+}
+
+func hasKey(from any, key string) (bool, error) {
+	_, found, err := lookUp(from, key)
+	return found, err
+}
+
+// get is for a key that may be missing, and gives "" for one as Helm's does. index is for one that must be there.
+func get(from any, key string) (any, error) {
+	element, found, err := lookUp(from, key)
+	if !found {
+		return "", err
+	}
+	return element, nil
+}
+
+// dict gives a last key that has no value the empty string, as Helm's does.
+func dict(pairs ...any) (map[string]any, error) {
+	made := map[string]any{}
+	for pair := range slices.Chunk(pairs, 2) {
+		key, err := textOf(pair[0])
+		if err != nil {
+			return nil, err
+		}
+		if made[key] = ""; len(pair) == 2 {
+			made[key] = pair[1]
+		}
+	}
+	return made, nil
 }

@@ -78,7 +78,7 @@ func compile(key, text string, funcs template.FuncMap, values map[string]string)
 	if err != nil && unstableFunction.MatchString(err.Error()) {
 		return nil, fmt.Errorf("%w, because its result would change at every pass; declare a value with a source such as password, htpasswd or certificate, and use that here", err)
 	} else if err != nil {
-		return nil, err
+		return nil, explainSyntax(err, text, values)
 	}
 	if len(tmpl.Templates()) > 1 {
 		return nil, errNested
@@ -120,7 +120,11 @@ func describe(err error) string {
 	} else if opening := plainCauses.FindString(parts[3]); opening != "" {
 		cause = opening
 	}
-	return fmt.Sprintf("line %s, at <%.200s>: %s", parts[1], parts[2], cause)
+	at := parts[2]
+	if printed, wrapped := strings.CutPrefix(at, textFunc+" ("); wrapped {
+		at = strings.TrimSuffix(printed, ")")
+	}
+	return fmt.Sprintf("line %s, at <%.200s>: %s", parts[1], at, cause)
 }
 
 // boundedBuffer refuses output that no Secret could hold.

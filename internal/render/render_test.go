@@ -81,7 +81,7 @@ func TestErrorsNameTheCauseAndNoValue(t *testing.T) {
 		`{{ required .a "" }}`:               `required input is empty`,
 		`{{ upper }}`:                        `wrong number of args`,
 		`{{ range .a }}{{ end }}`:            withheld,
-		`{{ .a | fromJson }}`:                withheld,
+		`{{ .a | fromJson }}`:                `not valid JSON`,
 		`{{ printf "%p" . }}`:                `printf does not take`,
 		`{{ printf "%999999d" 1 }}`:          `printf does not take`,
 		`{{ .binary | toJson }}`:             `not valid UTF-8`,
