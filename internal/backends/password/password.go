@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,16 +29,12 @@ const (
 	defaultSymbols = "!#%*+-.=?@^_~"
 )
 
-// number matches all that YAML 1.1 or 1.2 reads as a number, and a little more.
-var number = regexp.MustCompile(`(?i)^[-+]?(0x[\da-f_]+|0o[0-7_]+|0b[01_]+|[\d_:.]+(e[-+]?[\d_]+)?)$`)
-
-// Generator makes passwords, each equally likely among those that meet its rules.
+// Generator makes passwords that meet its rules and, where those allow, can stand unquoted in YAML.
 type Generator struct {
 	classes []class
+	symbols int
 	repeat  bool
 	prefix  string
-	// noNumber rules out passwords that Flux's substitution would turn into numbers.
-	noNumber bool
 }
 
 // class is an alphabet and the number of characters to draw from it.
@@ -75,9 +70,7 @@ func New(rules v1alpha1.Password) (*Generator, error) {
 		rest.name, rest.alphabet = rest.name+" and digits", rest.alphabet+digits
 	}
 
-	g := &Generator{repeat: ptr.Deref(rules.AllowRepeat, true), prefix: rules.Prefix}
-	// Not where numbers are so many of the passwords that leaving them out would show.
-	g.noNumber = rules.Digits == nil && rest.count >= 8
+	g := &Generator{symbols: symbolCount, repeat: ptr.Deref(rules.AllowRepeat, true), prefix: rules.Prefix}
 	for _, c := range []class{rest, {"digits", digits, digitCount}, {"symbols", symbolAlphabet, symbolCount}} {
 		if !g.repeat && c.count > len(c.alphabet) {
 			return nil, fmt.Errorf("allowRepeat is false, but %d %s are needed and only %d exist", c.count, c.name, len(c.alphabet))
@@ -114,12 +107,18 @@ func (g *Generator) Generate(random io.Reader) ([]byte, error) {
 	return g.pick(rand.New(rand.NewChaCha8(seed))), nil //nolint:gosec // See above.
 }
 
+// pick draws until YAML would carry the password. Some rules allow no such password,
+// as for a PIN or a prefix of "*", so after enough draws it settles for the least harmed.
 func (g *Generator) pick(rng *rand.Rand) []byte {
-	for {
-		if password := g.draw(rng); !g.noNumber || !number.Match(password) {
-			return password
+	best := g.draw(rng)
+	least := harmInYAML(best)
+	for tries := 16 + 2*maxLength/len(best); tries > 0 && least != unharmed; tries-- {
+		next := g.draw(rng)
+		if harm := harmInYAML(next); harm < least {
+			best, least = next, harm
 		}
 	}
+	return best
 }
 
 func (g *Generator) draw(rng *rand.Rand) []byte {
@@ -134,7 +133,13 @@ func (g *Generator) draw(rng *rand.Rand) []byte {
 			}
 		}
 	}
-	rng.Shuffle(len(password), func(i, j int) { password[i], password[j] = password[j], password[i] })
+	// The symbols were drawn last. Any of the characters before them may lead, unless the prefix does.
+	rest := password
+	if others := len(password) - g.symbols; others > 0 && g.symbols > 0 && g.prefix == "" {
+		i := rng.IntN(others)
+		password[0], password[i], rest = password[i], password[0], password[1:]
+	}
+	rng.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	return append([]byte(g.prefix), password...)
 }
 

@@ -102,9 +102,23 @@ func TestNoCharacterOrPositionIsFavoured(t *testing.T) {
 			if at == anywhere {
 				total *= float64(len(counts) - 1)
 			}
+			// No symbol comes first, so the other positions have a little more of them.
+			length, symbols := float64(len(counts)-1), tc.share[defaultSymbols]
+			here := symbols * length / (length - 1)
+			switch at {
+			case anywhere:
+				here = symbols
+			case 0:
+				here = 0
+			}
 			for alphabet, share := range tc.share {
+				if share *= (1 - here) / (1 - symbols); alphabet == defaultSymbols {
+					share = here
+				}
 				for _, c := range []byte(alphabet) {
-					expected[c] = total * share / float64(len(alphabet))
+					if share > 0 {
+						expected[c] = total * share / float64(len(alphabet))
+					}
 				}
 			}
 			require.Len(t, seen, len(expected))
