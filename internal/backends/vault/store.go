@@ -39,6 +39,7 @@ type reply struct {
 		Data     json.RawMessage
 		Metadata version
 		Options  struct{ Version string }
+		Path     string // Of a mount.
 	}
 }
 
@@ -102,9 +103,27 @@ func (s *store) Check(ctx context.Context) error {
 	case answer.code != http.StatusOK:
 		return answer.failure()
 	case answer.Data.Options.Version != "2":
-		return backend.Errorf(backend.Rejected, "mount %q is not a KV version 2 engine", s.mount)
+		return cmp.Or(checkMount(s.mount, answer.Data.Path), error(backend.Errorf(backend.Rejected, "mount %q is not a KV version 2 engine", s.mount)))
+	default:
+		return checkMount(s.mount, answer.Data.Path)
 	}
-	return nil
+}
+
+// checkMount refuses a mount such as secret/team, for which Vault describes the engine at secret and then
+// answers every read with 404. Vault leaves the namespace out of the engine's path, and a mount may begin with one.
+func checkMount(mount, engine string) error {
+	path, engine := "/"+mount+"/", "/"+strings.Trim(engine, "/")+"/"
+	i := strings.Index(path, engine)
+	if i < 0 || i > 0 && strings.HasSuffix(path, engine) || path == engine {
+		return nil
+	}
+	// Both parts are cut from the spec, so nothing of the reply is quoted.
+	actual, rest := strings.Trim(path[:i+len(engine)], "/"), path[i+len(engine):]
+	// With secret/data, Vault did serve the requests, and put the entries one folder down.
+	if below, served := strings.CutPrefix(rest, "data/"); served {
+		return backend.Errorf(backend.Rejected, "mount %q is a path inside an engine; set mount to %q, and put %q in front of each key that already has an entry", mount, actual, below+"data/")
+	}
+	return backend.Errorf(backend.Rejected, "mount %q is a path inside an engine; set mount to %q, and put %q in front of each key", mount, actual, rest)
 }
 
 func (s *store) data(ctx context.Context, key string, query map[string][]string, body any) (reply, error) {
