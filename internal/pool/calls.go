@@ -2,6 +2,7 @@ package pool
 
 import (
 	"context"
+	"time"
 
 	"github.com/holdfast-dev/holdfast/backend"
 )
@@ -12,6 +13,8 @@ type Question struct {
 	kind string // For metrics.
 	key  key
 	call func(context.Context, backend.Client) (backend.Entry, error)
+	// deadline, if set, takes the place of callTimeout.
+	deadline time.Time
 }
 
 type key struct {
@@ -21,14 +24,14 @@ type key struct {
 
 // Read is the question of what a store holds.
 func Read(query backend.Query) Question {
-	return Question{"read", key{Query: query}, func(ctx context.Context, c backend.Client) (backend.Entry, error) {
+	return Question{kind: "read", key: key{Query: query}, call: func(ctx context.Context, c backend.Client) (backend.Entry, error) {
 		return c.(backend.Store).Read(ctx, query)
 	}}
 }
 
 // Call is any other question. Calls with one id must be alike. The bytes come back as Entry.Value.
 func Call(kind, id string, call func(context.Context, backend.Client) ([]byte, error)) Question {
-	return Question{kind, key{call: id}, func(ctx context.Context, c backend.Client) (backend.Entry, error) {
+	return Question{kind: kind, key: key{call: id}, call: func(ctx context.Context, c backend.Client) (backend.Entry, error) {
 		value, err := call(ctx, c)
 		return backend.Entry{Value: value}, err
 	}}
@@ -50,7 +53,15 @@ func (p *Pool) Line(b Backend) Line {
 
 // Once makes a call a single time, ahead of routine polls, and hands its outcome to done.
 func (l Line) Once(kind string, call func(context.Context, backend.Client) error, done func(*backend.Error)) {
+	l.OnceBy(kind, time.Time{}, call, done)
+}
+
+// OnceBy is Once for a call with a deadline of its own, which may be sooner or later than the usual one.
+// If the deadline passes while the call is queued, it is not made.
+func (l Line) OnceBy(kind string, deadline time.Time, call func(context.Context, backend.Client) error, done func(*backend.Error)) {
+	question := Call(kind, "", func(ctx context.Context, c backend.Client) ([]byte, error) { return nil, call(ctx, c) })
+	question.deadline = deadline
 	l.lane.pool.mu.Lock()
 	defer l.lane.pool.mu.Unlock()
-	l.lane.enqueue(&slot{done: done, question: Call(kind, "", func(ctx context.Context, c backend.Client) ([]byte, error) { return nil, call(ctx, c) })}, true)
+	l.lane.enqueue(&slot{done: done, question: question}, true)
 }

@@ -13,7 +13,7 @@ const (
 	// callsAtOnce is the limit for one backend.
 	callsAtOnce = 8
 
-	// callTimeout bounds a read or a write, with its login and all its requests.
+	// callTimeout bounds a call that has no deadline of its own, with its login and all its requests.
 	callTimeout = 20 * time.Second
 )
 
@@ -119,8 +119,11 @@ func (l *lane) call(q Question, w *authored) (entry backend.Entry, safe *backend
 			entry, safe = backend.Entry{}, connect.ErrBadReply
 		}
 	}()
-	ctx, cancel := context.WithTimeout(l.pool.ctx, callTimeout)
+	ctx, cancel := context.WithDeadline(l.pool.ctx, cmp.Or(q.deadline, time.Now().Add(callTimeout)))
 	defer cancel()
+	if err := ctx.Err(); err != nil {
+		return backend.Entry{}, connect.Safe(err)
+	}
 
 	client, err := l.client.Get(ctx)
 	switch {

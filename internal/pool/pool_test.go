@@ -147,3 +147,28 @@ func TestWhatNobodyAsksForIsForgotten(t *testing.T) {
 		require.Empty(t, p.lanes)
 	})
 }
+
+func TestACallWithADeadlineHasUntilThen(t *testing.T) {
+	inPool(t, func(t *testing.T, p *Pool) {
+		line, began := p.Line((&scripted{}).backend()), time.Now()
+		var lasted [3]atomic.Int64
+		hang := func(i int) func(context.Context, backend.Client) error {
+			return func(ctx context.Context, _ backend.Client) error {
+				<-ctx.Done()
+				lasted[i].Store(int64(time.Since(began) / time.Second))
+				return ctx.Err()
+			}
+		}
+		outcomes := make(chan *backend.Error, 4)
+		done := func(err *backend.Error) { outcomes <- err }
+		line.Once("revoke", hang(0), done)
+		line.OnceBy("issue", began.Add(3*time.Minute), hang(1), done)
+		line.OnceBy("issue", began.Add(2*time.Second), hang(2), done)
+		line.OnceBy("issue", began, func(context.Context, backend.Client) error { return nil }, done)
+		pass(4 * time.Minute)
+		require.Equal(t, []int64{20, 180, 2}, []int64{lasted[0].Load(), lasted[1].Load(), lasted[2].Load()})
+		for range 4 {
+			require.Equal(t, "no reply in time", (<-outcomes).Message)
+		}
+	})
+}

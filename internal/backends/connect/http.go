@@ -25,6 +25,9 @@ const (
 	MaxReply = 4 << 20
 
 	longestPause = 10 * time.Minute
+
+	// fallbackTimeout bounds a request whose caller set no deadline. A client's Timeout would also cut a longer one short.
+	fallbackTimeout = time.Minute
 )
 
 // NewTransport returns the transport for Env. It honours HTTPS_PROXY.
@@ -75,12 +78,17 @@ func (e Env) HTTPClient(ctx context.Context, ca *v1alpha1.SecretKeyRef) (*http.C
 
 // Guard returns a client that limits replies, follows no redirect, and turns 429 into Throttled.
 func Guard(transport http.RoundTripper) *http.Client {
-	return &http.Client{Transport: guard{transport}, Timeout: time.Minute}
+	return &http.Client{Transport: guard{transport}}
 }
 
 type guard struct{ next http.RoundTripper }
 
 func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
+	if _, bounded := request.Context().Deadline(); !bounded {
+		ctx, cancel := context.WithTimeout(request.Context(), fallbackTimeout)
+		defer cancel()
+		request = request.WithContext(ctx)
+	}
 	response, err := g.next.RoundTrip(request)
 	if err != nil {
 		return nil, err
