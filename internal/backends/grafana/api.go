@@ -4,16 +4,27 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/backends/connect"
 )
 
-const perPage, maxPages = 1000, 100
+const (
+	perPage, maxPages = 1000, 100
+	// maxListedTokens is where Grafana ends an account's list of tokens. There is no next page.
+	maxListedTokens = 300
+
+	accounts = "/serviceaccounts"
+)
+
+// errMissing is a 404, which may be Grafana's or a proxy's.
+var errMissing = connect.StatusError(http.StatusNotFound)
 
 // api is Grafana's service account API.
 type api struct {
@@ -23,9 +34,23 @@ type api struct {
 }
 
 type account struct {
-	ID         int64
-	Name, Role string
-	IsDisabled bool
+	ID, OrgID         int64
+	Name, Login, Role string
+	IsDisabled        bool
+
+	tokens []token
+}
+
+// createdAs reports whether the account got its login from a name. A rename does not change the login.
+// Older versions of Grafana leave the organisation out of it.
+func (a *account) createdAs(name string) bool {
+	return a.Login == "sa-"+inLogin(name) || a.Login == fmt.Sprintf("sa-%d-%s", a.OrgID, inLogin(name))
+}
+
+func inLogin(name string) string { return strings.ReplaceAll(strings.ToLower(name), " ", "-") }
+
+func (a *account) goesBy(name string) bool {
+	return strings.EqualFold(a.Name, name) || a.createdAs(name)
 }
 
 type token struct {
@@ -50,7 +75,9 @@ func (a api) call(ctx context.Context, method, path string, in, out any) error {
 		return connect.Safe(err)
 	}
 	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode >= 300 {
+	if response.StatusCode == http.StatusNotFound {
+		return errMissing
+	} else if response.StatusCode >= 300 {
 		return connect.StatusError(response.StatusCode)
 	}
 	if json.NewDecoder(response.Body).Decode(out) != nil {
@@ -59,38 +86,77 @@ func (a api) call(ctx context.Context, method, path string, in, out any) error {
 	return nil
 }
 
-// find returns the account of exactly this name, or nil. The search matches parts of names.
-func (a api) find(ctx context.Context, name string) (*account, error) {
+// org returns the ID of the organisation that the backend acts in.
+func (a api) org(ctx context.Context) (int64, error) {
+	var org struct{ ID int64 }
+	err := a.call(ctx, http.MethodGet, "/org", nil, &org)
+	// A login that may manage only service accounts is refused that, but each account names its organisation too.
+	if kind := backend.KindOf(err); kind == backend.Denied || kind == backend.Rejected {
+		if all, _ := a.search(ctx, ""); len(all) > 0 { // If this fails too, the refusal is the better answer.
+			org.ID, err = all[0].OrgID, nil
+		}
+	}
+	if err == nil && org.ID == 0 {
+		err = connect.ErrBadReply
+	}
+	return org.ID, err
+}
+
+// search returns the accounts whose name or login has the text in it, without their tokens.
+func (a api) search(ctx context.Context, text string) (all []*account, _ error) {
 	for page := 1; page <= maxPages; page++ {
 		var result struct {
 			TotalCount      *int
-			ServiceAccounts []account
+			ServiceAccounts []*account
 		}
-		if err := a.call(ctx, http.MethodGet, fmt.Sprintf("/search?perpage=%d&page=%d&query=%s", perPage, page, url.QueryEscape(name)), nil, &result); err != nil {
+		if err := a.call(ctx, http.MethodGet, fmt.Sprintf("%s/search?perpage=%d&page=%d&query=%s", accounts, perPage, page, url.QueryEscape(text)), nil, &result); err != nil {
 			return nil, err
 		}
-		if result.TotalCount == nil {
+		if result.TotalCount == nil || slices.Contains(result.ServiceAccounts, nil) {
 			return nil, connect.ErrBadReply
 		}
-		for _, found := range result.ServiceAccounts {
-			if strings.EqualFold(found.Name, name) {
-				return &found, nil
-			}
+		if all = append(all, result.ServiceAccounts...); len(all) >= *result.TotalCount {
+			return all, nil
 		}
-		if page*perPage >= *result.TotalCount {
-			return nil, nil
+		if len(result.ServiceAccounts) == 0 {
+			return nil, connect.ErrBadReply
 		}
 	}
 	return nil, backend.Errorf(backend.Rejected, "too many service accounts match the name")
 }
 
-// open returns an account and its tokens, or nil for both.
-func (a api) open(ctx context.Context, name string) (*account, []token, error) {
-	found, err := a.find(ctx, name)
-	if found == nil {
-		return nil, nil, err
+// byName returns the account of this name with its tokens, or else the one that was created under it, or nil.
+func (a api) byName(ctx context.Context, name string) (*account, error) {
+	matches, err := a.search(ctx, name)
+	i := slices.IndexFunc(matches, func(found *account) bool { return strings.EqualFold(found.Name, name) })
+	if i < 0 && err == nil {
+		if strings.Contains(name, " ") {
+			matches, err = a.search(ctx, inLogin(name))
+		}
+		i = slices.IndexFunc(matches, func(found *account) bool { return found.createdAs(name) })
 	}
-	var tokens []token
-	err = a.call(ctx, http.MethodGet, fmt.Sprintf("/%d/tokens", found.ID), nil, &tokens)
-	return found, tokens, err
+	if i < 0 {
+		return nil, err
+	}
+	return matches[i], a.listTokens(ctx, matches[i])
 }
+
+// byID returns an account with its tokens, or nil for a 404. The list alone would be empty for an account that is not there.
+func (a api) byID(ctx context.Context, id int64) (*account, error) {
+	found := &account{}
+	switch err := a.call(ctx, http.MethodGet, fmt.Sprint(accounts, "/", id), nil, found); {
+	case errors.Is(err, errMissing):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case found.ID != id:
+		return nil, connect.ErrBadReply
+	}
+	return found, a.listTokens(ctx, found)
+}
+
+func (a api) listTokens(ctx context.Context, of *account) error {
+	return a.call(ctx, http.MethodGet, of.path()+"/tokens", nil, &of.tokens)
+}
+
+func (a *account) path() string { return fmt.Sprint(accounts, "/", a.ID) }

@@ -88,7 +88,7 @@ func Define(spec v1alpha1.Grafana) (*connect.Definition, error) {
 			header.Set("X-Grafana-Org-Id", fmt.Sprint(spec.OrgID))
 		}
 		client, err := env.HTTPClient(ctx, spec.CASecretRef)
-		return &issuer{api{client, address + "/api/serviceaccounts", header}}, err
+		return &issuer{api: api{client, address + "/api", header}, declaredOrg: int64(spec.OrgID), shared: env.Namespace == ""}, err
 	}
 	return d, nil
 }

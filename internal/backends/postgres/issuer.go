@@ -174,11 +174,46 @@ func (p *issuer) Verify(ctx context.Context, c backend.Credential) error {
 	})
 }
 
+// Revoke finds the login by its comment, because a renamed one keeps its password.
 func (p *issuer) Revoke(ctx context.Context, c backend.Credential) error {
 	return p.with(ctx, c, func(s session, l login) error {
-		if !l.holds(c) {
+		holders, err := s.holders(ctx, c)
+		if err != nil {
+			return err
+		}
+		for _, name := range holders {
+			if err := s.run(ctx, "ALTER ROLE %I NOLOGIN PASSWORD NULL", name); err != nil {
+				return err
+			}
+		}
+		if len(holders) > 0 {
 			return nil
 		}
-		return s.run(ctx, "ALTER ROLE %I NOLOGIN PASSWORD NULL", c.Handle)
+		// A standby that is behind may not have the credential yet.
+		var standby bool
+		switch err := s.tx.QueryRow(ctx, "SELECT pg_is_in_recovery()").Scan(&standby); {
+		case err != nil:
+			return err
+		case standby:
+			return backend.Errorf(backend.Unavailable, "the server is read-only")
+		case l.active && l.Credential == "":
+			return backend.Errorf(backend.Rejected, "login %q is active and lacks Holdfast's comment, so it may still have this password; if nothing needs it, ALTER ROLE it NOLOGIN", c.Handle)
+		}
+		return nil
 	})
+}
+
+// holders returns the names of the roles whose comment says that they have a credential.
+func (s session) holders(ctx context.Context, c backend.Credential) (names []string, _ error) {
+	rows, _ := s.tx.Query(ctx, `SELECT rolname, description FROM pg_roles JOIN pg_shdescription ON objoid = oid AND classoid = 'pg_authid'::regclass
+		WHERE strpos(description, $1) > 0`, c.ID) // The rows carry the error.
+	var name, comment string
+	_, err := pgx.ForEachRow(rows, []any{&name, &comment}, func() error {
+		var l login
+		if json.Unmarshal([]byte(comment), &l.mark) == nil && c.ID != "" && l.holds(c) {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names, err
 }
