@@ -28,7 +28,7 @@ func (p *planner) validate() *Problem {
 	if n := len(p.spec.Values); n == 0 || n > maxValues {
 		return invalidf("spec.values: declare between 1 and %d values", maxValues)
 	}
-	return firstProblem(p.expand, p.validateSecret, p.validateStores, p.validateRotation, p.validateSharing)
+	return firstProblem(p.expand, p.validateSecret, p.validateStores, p.validateRotation, p.validateSharing, p.validateSize)
 }
 
 func (p *planner) validateSecret() *Problem {

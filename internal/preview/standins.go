@@ -25,7 +25,8 @@ type standIns map[string]plan.Outcome
 
 // decide runs the planner until it has nothing more to ask. before is the record that the object started with.
 func (s standIns) decide(f plan.Facts, before *record.Record) plan.Decision {
-	if problem := plan.Validate(f.Object); problem != nil {
+	// Decide validates the rest, and knows which values exist. It is not shown the stores.
+	if problem := plan.Validate(f.Object); problem != nil && len(f.Object.Spec.Stores) > 0 {
 		return plan.Decision{Problem: problem}
 	}
 	f.Object = f.Object.DeepCopy()

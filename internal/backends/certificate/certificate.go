@@ -46,10 +46,16 @@ func New(spec v1alpha1.Certificate) (s *Signer, err error) {
 	if s.lifetime, err = derive.NewLifetime(cmp.Or(spec.Duration, duration), spec.RenewBefore); err != nil {
 		return nil, err
 	}
-	if s.profile, err = profile(spec); err == nil && spec.CommonName != "" {
+	if s.profile, err = profile(spec); err != nil {
+		return nil, err
+	}
+	if spec.CommonName != "" {
 		s.commonName = s.profile.Subject.CommonName
 	}
-	return s, err
+	if s.MinSize(0, 0) > maxPEM {
+		return nil, errTooLarge
+	}
+	return s, nil
 }
 
 // Recipe implements derive.Deriver.
@@ -107,7 +113,7 @@ func (s *Signer) Derive(inputs []derive.Input, now time.Time) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		return chain{leaf}.pem(), nil
+		return chain{leaf}.file()
 	}
 
 	ca, caKey, err := readCA(inputs[1], inputs[2], now)
@@ -121,7 +127,7 @@ func (s *Signer) Derive(inputs []derive.Input, now time.Time) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(chain{leaf}, ca.withoutRoot()...).pem(), nil
+	return append(chain{leaf}, ca.withoutRoot()...).file()
 }
 
 func signingKey(in derive.Input) (crypto.Signer, error) {

@@ -71,7 +71,7 @@ func (Root) Recipe() string { return derive.Recipe("root certificate") }
 func (Root) Derive(inputs []derive.Input, _ time.Time) ([]byte, error) {
 	own := readChain(inputs[0].Data)
 	if own == nil {
-		return nil, errors.New("its certificate is not PEM")
+		return nil, errors.New("its certificate is not PEM of at most 64 KiB")
 	}
 	for _, in := range inputs[1:] {
 		for _, candidate := range readChain(in.Data) {

@@ -20,17 +20,19 @@ var rawBase32 = base32.StdEncoding.WithPadding(base32.NoPadding)
 var codecs = map[Codec]struct {
 	encode func([]byte) string
 	decode func(string) ([]byte, error)
+	length func(int) int
 }{
-	"hex":                  {hex.EncodeToString, hex.DecodeString},
-	"base64":               {base64.StdEncoding.EncodeToString, base64.StdEncoding.DecodeString},
-	"base64" + unpadded:    {base64.RawStdEncoding.EncodeToString, base64.RawStdEncoding.DecodeString},
-	"base64url":            {base64.URLEncoding.EncodeToString, base64.URLEncoding.DecodeString},
-	"base64url" + unpadded: {base64.RawURLEncoding.EncodeToString, base64.RawURLEncoding.DecodeString},
-	"base32":               {base32.StdEncoding.EncodeToString, base32.StdEncoding.DecodeString},
-	"base32" + unpadded:    {rawBase32.EncodeToString, rawBase32.DecodeString},
+	"hex":                  {hex.EncodeToString, hex.DecodeString, hex.EncodedLen},
+	"base64":               {base64.StdEncoding.EncodeToString, base64.StdEncoding.DecodeString, base64.StdEncoding.EncodedLen},
+	"base64" + unpadded:    {base64.RawStdEncoding.EncodeToString, base64.RawStdEncoding.DecodeString, base64.RawStdEncoding.EncodedLen},
+	"base64url":            {base64.URLEncoding.EncodeToString, base64.URLEncoding.DecodeString, base64.URLEncoding.EncodedLen},
+	"base64url" + unpadded: {base64.RawURLEncoding.EncodeToString, base64.RawURLEncoding.DecodeString, base64.RawURLEncoding.EncodedLen},
+	"base32":               {base32.StdEncoding.EncodeToString, base32.StdEncoding.DecodeString, base32.StdEncoding.EncodedLen},
+	"base32" + unpadded:    {rawBase32.EncodeToString, rawBase32.DecodeString, rawBase32.EncodedLen},
 	"raw": {
 		func(b []byte) string { return string(b) },
 		func(s string) ([]byte, error) { return []byte(s), nil },
+		func(n int) int { return n },
 	},
 }
 
@@ -54,6 +56,9 @@ func (c Codec) Known() bool {
 
 // Encode spells bytes.
 func (c Codec) Encode(data []byte) []byte { return []byte(codecs[c].encode(data)) }
+
+// EncodedLen returns the length of the text for so many bytes.
+func (c Codec) EncodedLen(n int) int { return codecs[c].length(n) }
 
 // Decode returns what text spells, if that is so many bytes.
 func (c Codec) Decode(text []byte, length int) ([]byte, bool) {

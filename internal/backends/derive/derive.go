@@ -58,6 +58,12 @@ type Respect struct {
 // Slow is implemented by Derivers and Generators that can take more than milliseconds.
 type Slow interface{ Slow() bool }
 
+// Sized is implemented by Derivers and Generators whose values can be long enough to fill a record.
+type Sized interface {
+	// MinSize returns a length that no new value is shorter than, and that most are close to.
+	MinSize() int
+}
+
 // Expiring is implemented by Derivers whose values can end.
 type Expiring interface {
 	// Term returns when to renew a value and when it expires. Zero is never.

@@ -7,6 +7,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/rsa"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,6 +62,13 @@ func New(spec v1alpha1.JWT) (s *Signer, err error) {
 // Recipe implements derive.Deriver.
 func (s *Signer) Recipe() string {
 	return derive.Recipe("jwt", s.algorithm, s.claims, s.lifetime.Duration)
+}
+
+// MinSize implements derive.Sized. It counts the claims, and the shortest header and signature.
+func (s *Signer) MinSize() int {
+	const headerAndSignature = 36 + 2 + 43
+	claims, _ := json.Marshal(s.claims) // They were decoded from JSON.
+	return headerAndSignature + base64.RawURLEncoding.EncodedLen(len(claims))
 }
 
 // signingKey is a key in the forms that the library takes, with its usual algorithm.

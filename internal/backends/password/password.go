@@ -160,3 +160,12 @@ func (g *Generator) Recipe() string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// MinSize implements derive.Sized.
+func (g *Generator) MinSize() int {
+	size := len(g.prefix)
+	for _, c := range g.classes {
+		size += c.count
+	}
+	return size
+}

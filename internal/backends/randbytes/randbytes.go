@@ -51,6 +51,9 @@ func (g *Generator) Recipe() string {
 	return fmt.Sprintf("%d bytes", g.length)
 }
 
+// MinSize implements derive.Sized.
+func (g *Generator) MinSize() int { return len(g.prefix) + g.codec.EncodedLen(g.length) }
+
 // Format implements backend.Formatter.
 func (g *Generator) Format() string {
 	if g.prefix == "" {
