@@ -9,6 +9,7 @@ import (
 	"github.com/fluxcd/pkg/runtime/conditions"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
@@ -34,6 +35,9 @@ func (r *GeneratedSecretReconciler) report(ctx context.Context, facts plan.Facts
 		return nil
 	}
 	obj := withStatus(before, d, r.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
+	if err := r.markSharedEntry(ctx, obj); err != nil {
+		return err
+	}
 	if equality.Semantic.DeepEqual(obj.Status, before.Status) {
 		return nil
 	}
@@ -48,9 +52,27 @@ func (r *GeneratedSecretReconciler) report(ctx context.Context, facts plan.Facts
 	if d.Rollout != nil && d.Rollout.Reason == v1alpha1.RolloutStuckReason && d.Rollout.Message != conditions.GetMessage(before, v1alpha1.RollingOutCondition) {
 		r.event(ctx, facts, corev1.EventTypeWarning, d.Rollout.Reason, d.Rollout.Message)
 	}
-	if overlap := conditions.GetMessage(obj, v1alpha1.OverlapCondition); overlap != "" && overlap != conditions.GetMessage(before, v1alpha1.OverlapCondition) {
-		r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.MultipleAppliersReason, overlap)
+	for _, warning := range []string{v1alpha1.OverlapCondition, v1alpha1.SharedEntryCondition} {
+		if now := conditions.Get(obj, warning); now != nil && now.Message != conditions.GetMessage(before, warning) {
+			r.event(ctx, facts, corev1.EventTypeWarning, now.Reason, now.Message)
+		}
 	}
+	return nil
+}
+
+// markSharedEntry sets or removes the SharedEntry condition. It reads only the cache.
+func (r *GeneratedSecretReconciler) markSharedEntry(ctx context.Context, obj *v1alpha1.GeneratedSecret) error {
+	others, err := possibleSharers(ctx, r.Backends.Cache, obj)
+	if err != nil {
+		return err
+	}
+	if len(others) > 0 {
+		if warning, shared := plan.SharedEntries(append(others, obj))[client.ObjectKeyFromObject(obj)]; shared {
+			conditions.MarkTrue(obj, v1alpha1.SharedEntryCondition, v1alpha1.SharedValueReason, "%s", clip(warning.String()))
+			return nil
+		}
+	}
+	conditions.Delete(obj, v1alpha1.SharedEntryCondition)
 	return nil
 }
 

@@ -35,6 +35,7 @@ func (r *GeneratedSecretReconciler) SetupWithManager(mgr ctrl.Manager, options c
 			predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}, bookkeepingChanged, changedShard))).
 		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(w.neighbours), builder.WithPredicates(predicate.Or[client.Object](
 			predicate.GenerationChangedPredicate{}, bookkeepingChanged))).
+		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(w.sharers), builder.WithPredicates(slotsMayDiffer)).
 		Watches(&v1alpha1.GeneratedSecret{}, unansweredFirst).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.readers)).
 		WatchesRawSource(r.Backends.Secrets.Source(handler.EnqueueRequestsFromMapFunc(w.readers))).
@@ -83,6 +84,14 @@ var bookkeepingChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) b
 		old.UID != now.UID || !slices.Equal(old.Finalizers, now.Finalizers) || !equality.Semantic.DeepEqual(old.Status, now.Status)
 }}
 
+// slotsMayDiffer passes what can change the slots of an object. A start reconciles every object anyway.
+var slotsMayDiffer = predicate.Funcs{
+	CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
+	UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
+	},
+}
+
 // waker maps a change to the objects that it concerns.
 type waker struct {
 	cache    client.Reader
@@ -94,6 +103,20 @@ func (w waker) neighbours(ctx context.Context, o client.Object) (requests []ctrl
 	obj := o.(*v1alpha1.GeneratedSecret)
 	for name := range sets.New(obj.Name, obj.SecretName(), obj.Status.Published.SecretName) {
 		requests = slices.Concat(requests, w.reading(ctx, obj.Namespace, name), w.copying(ctx, obj.Namespace, name))
+	}
+	return requests
+}
+
+// sharers wakes those whose SharedEntry condition may be about an object. After an edit, it is called with both versions.
+func (w waker) sharers(ctx context.Context, o client.Object) (requests []ctrl.Request) {
+	obj := o.(*v1alpha1.GeneratedSecret).DeepCopy()
+	obj.DeletionTimestamp = nil // It is about the slots that the object had.
+	others, err := possibleSharers(ctx, w.cache, obj)
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "cannot look up the objects to wake", "namespace", obj.Namespace)
+	}
+	for _, other := range others {
+		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(other)})
 	}
 	return requests
 }

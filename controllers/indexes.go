@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,8 @@ const (
 	bySource, anySource = "source", "*"
 	// byBackend finds GeneratedSecrets by "Kind/name" of any backend that they use.
 	byBackend = "backend"
+	// bySlot finds GeneratedSecrets by the places in stores where they keep values. See indexSlots.
+	bySlot = "slot"
 	// byHolder finds records and stamped Secrets by the object that wrote them, unless that has the Secret's name.
 	byHolder = "holder"
 	// byCredentialID finds records and stamped Secrets by the issued credentials that they mention.
@@ -38,6 +41,7 @@ func (b *Backends) IndexFields(ctx context.Context) error {
 		b.Cache.IndexField(ctx, &v1alpha1.GeneratedSecret{}, byRecord, indexRecords),
 		b.Cache.IndexField(ctx, &v1alpha1.GeneratedSecret{}, byBackend, indexBackends),
 		b.Cache.IndexField(ctx, &v1alpha1.GeneratedSecret{}, bySource, indexSources),
+		b.Cache.IndexField(ctx, &v1alpha1.GeneratedSecret{}, bySlot, indexSlots),
 		b.Cache.IndexField(ctx, &v1alpha1.IssuedCredential{}, byRecord, func(o client.Object) []string {
 			return []string{record.Name(o.(*v1alpha1.IssuedCredential).Spec.SecretName)}
 		}),
@@ -81,6 +85,46 @@ func indexBackends(o client.Object) []string {
 		refs.Insert(ref.String())
 	}
 	return refs.UnsortedList()
+}
+
+// maxIndexedSlots bounds what one object adds to the index. Many values in many stores would take megabytes.
+const maxIndexedSlots = 64
+
+// slotKey ends with the name, which has no space in it. anyValue stands for all of an entry.
+func slotKey(entry, value string) string { return entry + " " + value }
+
+const anyValue = "*"
+
+// indexSlots lists each slot, so that objects which keep different values in one entry never meet.
+// An object with too many is listed under its entries instead.
+func indexSlots(o client.Object) []string {
+	slots, keys := plan.SlotsOf(o.(*v1alpha1.GeneratedSecret)), sets.New[string]()
+	for _, slot := range slots {
+		if len(slots) > maxIndexedSlots {
+			slot.Value = anyValue
+		}
+		keys.Insert(slotKey(slot.Entry, slot.Value))
+	}
+	return keys.UnsortedList()
+}
+
+// possibleSharers returns, from the cache, all other objects that may have a slot in common with one. They must not be changed.
+func possibleSharers(ctx context.Context, cache client.Reader, obj *v1alpha1.GeneratedSecret) ([]*v1alpha1.GeneratedSecret, error) {
+	keys, found := sets.New[string](), map[string]*v1alpha1.GeneratedSecret{}
+	for _, slot := range plan.SlotsOf(obj) {
+		keys.Insert(slotKey(slot.Entry, slot.Value), slotKey(slot.Entry, anyValue))
+	}
+	for key := range keys {
+		var list v1alpha1.GeneratedSecretList
+		if err := cache.List(ctx, &list, client.InNamespace(obj.Namespace), client.MatchingFields{bySlot: key}, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
+		}
+		for i := range list.Items {
+			found[list.Items[i].Name] = &list.Items[i]
+		}
+	}
+	delete(found, obj.Name)
+	return slices.Collect(maps.Values(found)), nil
 }
 
 func indexHolder(secret *corev1.Secret) []string {

@@ -42,6 +42,13 @@ const OverlapCondition = "Overlap"
 // MultipleAppliersReason is the reason of the Overlap condition.
 const MultipleAppliersReason = "MultipleAppliers"
 
+// SharedEntryCondition is present, and true, while another object of the namespace keeps
+// a value in the same place of a store. It does not affect Ready.
+const SharedEntryCondition = "SharedEntry"
+
+// SharedValueReason is the reason of the SharedEntry condition.
+const SharedValueReason = "SharedValue"
+
 // Reasons for Ready=False, beside Flux's Suspended and ReconciliationFailed.
 const (
 	// InvalidSpecReason means that a field must be corrected. It stalls the object.

@@ -70,11 +70,11 @@ func Examine(ctx context.Context, cluster *survey.Cluster) (_ []Finding, err err
 // The checks, in the order in which they are reported.
 const (
 	overlap, drift, unguarded, owned = "overlap", "drift", "unguarded", "dies-with-owner"
-	notReady, unrevoked              = "not-ready", "unrevoked"
+	notReady, sharedEntry, unrevoked = "not-ready", "shared-entry", "unrevoked"
 	noCopy, copiedLabels             = "no-copy", "copied-labels"
 )
 
-var checks = []string{overlap, drift, unguarded, owned, notReady, unrevoked, noCopy, copiedLabels}
+var checks = []string{overlap, drift, unguarded, owned, notReady, sharedEntry, unrevoked, noCopy, copiedLabels}
 
 // find adds an object to the finding with its cause.
 func (e *exam) find(finding Finding, id object.ObjMetadata, note string) {
@@ -148,7 +148,20 @@ func (e *exam) objects(ctx context.Context) error {
 			e.find(loneValues, id, strings.Join(lone, ", "))
 		}
 	}
+	e.sharedEntries(objects)
 	return err
+}
+
+var sharedValues = Finding{
+	Severity: Warning, Check: sharedEntry, Cause: "Objects that keep a value in the same place of a store, and so have the same bytes",
+	Remedy: "You can " + plan.SharedEntryRemedy + ".",
+}
+
+func (e *exam) sharedEntries(objects []*v1alpha1.GeneratedSecret) {
+	for name, shared := range plan.SharedEntries(objects) {
+		id := idOf(v1alpha1.GeneratedSecretKind, &metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name})
+		e.find(sharedValues, id, fmt.Sprintf("%s in %s, with %s", strings.Join(shared.Values, ", "), shared.Entry, strings.Join(shared.Others, ", ")))
+	}
 }
 
 func (e *exam) credentials(ctx context.Context) error {

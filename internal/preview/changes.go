@@ -27,6 +27,7 @@ const (
 	Kept       Action = "kept"
 	Released   Action = "released"
 	Pruned     Action = "pruned"
+	Shared     Action = "shared"
 	Blocked    Action = "blocked"
 	Lost       Action = "lost"
 )

@@ -60,7 +60,7 @@ func Commit(ctx context.Context, cluster *survey.Cluster, k *kustomizev1.Kustomi
 	if refused, err := c.apply(ctx, k.Spec.Force); err != nil || refused {
 		return Sort(c.changes), err // Flux then applies nothing, and prunes nothing.
 	}
-	for _, step := range []func(context.Context) error{c.noteChildren, c.prune, c.removeObjects, c.removeSecrets, c.settle} {
+	for _, step := range []func(context.Context) error{c.noteChildren, c.prune, c.removeObjects, c.removeSecrets, c.settle, c.noteSharedEntries} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
