@@ -64,10 +64,10 @@ func (g *issuer) locate(ctx context.Context, c backend.Credential) (found *accou
 	case err != nil:
 		return nil, err
 	case !found.holds(c):
-	// A tenant of a shared backend can write any ID and handle. Only the name has been checked for it.
 	case g.shared && !found.goesBy(c.Parameters[ServiceAccount]):
+		// A tenant of a shared backend can write any ID and handle. Only the name has been checked for it.
 		return nil, backend.Errorf(backend.Rejected, "the token is on a service account that neither has the declared name nor was created under it; rename the account back")
-	case lacksOrg:
+	case lacksOrg && found.OrgID != 0:
 		sightings.Store(sighting, handle{org: found.OrgID, account: found.ID})
 	}
 	return found, nil
