@@ -21,6 +21,8 @@ func FuzzTemplate(f *testing.F) {
 	}
 	f.Add(`{{ range $k, $v := fromJson .json }}{{ if eq $k "k" }}{{ index $v 0 | printf "%9d %[1]q" }}{{ else }}{{ .x.y }}{{ end }}{{ end }}`)
 	f.Add(`{{ with previous "a" }}{{ range . }}{{ . }}{{ end }}{{ end }}{{ slice (value "a") 2 99 }}{{ range 9 }}{{ repeat 99 "x" }}{{ end }}`)
+	f.Add(`{{ $n := fromJson "[-1.50e3, 1e-9, 12345678901234567890123]" }}{{ range $n }}{{ printf "%+08.2v %g %[1]f" . . }}{{ lt . 1 }}{{ end }}{{ toYaml $n }}`)
+	f.Add(`{{ .my-key }}{{ (fromJson .json).a-b }}{{ .2fa }}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		render := func() (map[string][]byte, *Error) {
 			values := map[string][]byte{"a": []byte(secret), "json": []byte(`{"k": ["` + secret + `"]}`)}
