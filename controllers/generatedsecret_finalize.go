@@ -73,7 +73,7 @@ func (r *GeneratedSecretReconciler) removeAll(ctx context.Context, v view, obj *
 	}
 	for _, place := range append(places, target) {
 		appliers, _ := r.secretAppliers(obj.Namespace, place.Name)
-		if err := r.writer().Remove(ctx, obj.Namespace, place, plan.Remove(obj, place, others.Items, appliers, time.Now(), r.DefaultGrace)); err != nil {
+		if err := r.writer().Remove(ctx, obj.Namespace, place, plan.Remove(obj, place, target, others.Items, appliers, time.Now(), r.DefaultGrace)); err != nil {
 			return err
 		}
 	}

@@ -15,7 +15,7 @@ type GeneratedSecretStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions holds Ready and, only while true, Reconciling, Stalled, Overlap and RollingOut.
+	// Conditions holds Ready and, only while true, Reconciling, Stalled, Overlap, SharedEntry and RollingOut.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -100,7 +100,7 @@ func (p *planner) supersededByUs(key string) bool {
 		return false
 	}
 	was, entry := p.lastPublished(key), p.record.Values[key]
-	if p.stamp != nil && slices.Contains(p.stamp.Templates, key) || entry.Version == 0 && (p.stamp == nil || !slices.Contains(p.stamp.Keys, key)) {
+	if p.stamp != nil && slices.Contains(p.stamp.Templates, key) || p.stamp == nil && entry.Version == 0 && slices.Contains(p.status.Published.Keys, key) {
 		return !p.renderedFromLost()
 	}
 	return remakeable(entry) || entry.Origin == v1alpha1.OriginRead ||

@@ -93,7 +93,7 @@ func (p *planner) obey() {
 		switch {
 		case p.ordered(Forget, name):
 			delete(p.record.Values, name)
-		case p.ordered(Rollback, name):
+		case p.ordered(Rollback, name) && !p.outOfStep(name):
 			next := p.replace(name, entry, entry.Previous, v1alpha1.OriginRestored)
 			_, formats := p.parts[name].Generator.(backend.Formatter)
 			next.Verbatim = entry.Verbatim || formats && entry.PreviousSpelling == "" || !p.fitsFormat(name, next.Data)

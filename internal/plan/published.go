@@ -32,7 +32,9 @@ func (n Neighbour) published(key string, abroad bool) bool {
 		return stamped
 	}
 	if entry := m.stored.Values[key]; !entry.Lost() && !isTemplate {
-		return bytes.Equal(entry.Data, n.Secret.Data[key]) && (stamped || slices.Contains(last.Keys, key) || m.stamp.Wrote(key))
+		// The record also has bytes that were only found, by a pass that then failed.
+		reported := slices.ContainsFunc(n.Owner.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == key && v.Version == entry.Version })
+		return bytes.Equal(entry.Data, n.Secret.Data[key]) && (stamped || reported || m.stamp.Wrote(key) && m.stamp.Values[key].Version == entry.Version)
 	}
 	keys := last.Keys
 	if m.stamp != nil {

@@ -71,11 +71,23 @@ func (p *planner) push() (first *StoreWrite) {
 	return first
 }
 
-// replacesUnsaved reports whether a value is being replaced in the very pass that took it from a store, as when a new cluster gets a raised revision.
+// A new value goes to the store first, and the next pass must know it for the successor of the record's.
+// So a value is replaced only once the store has it and the stored record says so.
+
+// outOfStep reports whether a value has bytes that its deciding store has yet to be given.
+func (p *planner) outOfStep(name string) bool {
+	s, here := p.firstStore(name), p.record.Values[name]
+	return s != nil && !here.Lost() && !bytes.Equal(s.held[name].Data, here.Data)
+}
+
+// replacesUnsaved reports whether a value is being replaced in the very pass that found it in a store, as when a new cluster gets a raised revision.
 func (p *planner) replacesUnsaved() bool {
 	return slices.ContainsFunc(p.names, func(name string) bool {
-		was := p.pulled.Values[name]
-		return p.made[name] && !was.Lost() && !remakeable(was) && (p.stored == nil || !p.stored.Holds(name, was.Data))
+		s, was := p.firstStore(name), p.pulled.Values[name]
+		if s == nil || !p.made[name] || was.Lost() || remakeable(was) {
+			return false
+		}
+		return p.stored == nil || !p.stored.Holds(name, was.Data) || p.stored.Values[name].Synced[s.id].Version != was.Synced[s.id].Version
 	})
 }
 

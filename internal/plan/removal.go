@@ -24,16 +24,20 @@ type Removal struct {
 	Remains *record.Record
 }
 
-// Remove decides what goes with a deleted object. others are the other objects
-// in its namespace, and appliers the Flux objects whose inventories list the Secret.
-func Remove(obj *v1alpha1.GeneratedSecret, place Place, others []v1alpha1.GeneratedSecret, appliers []string, now time.Time, defaultGrace time.Duration) Removal {
+// Remove decides what goes with a deleted object from one place. target is the place that it declares, others
+// are the other objects in its namespace, and appliers the Flux objects whose inventories list the Secret.
+func Remove(obj *v1alpha1.GeneratedSecret, place, target Place, others []v1alpha1.GeneratedSecret, appliers []string, now time.Time, defaultGrace time.Duration) Removal {
 	claimed := slices.ContainsFunc(others, func(other v1alpha1.GeneratedSecret) bool {
 		return other.UID != obj.UID && other.DeletionTimestamp == nil &&
 			(other.SecretName() == place.Name || other.Spec.RenamedFrom == place.Name || other.Spec.RenamedFrom == obj.Name)
 	})
 	m, problem := recall(place, obj)
+	if claimed || problem != nil || m.record == nil || m.record.Holder != obj.Name {
+		return Removal{}
+	}
 	// An earlier object of the same name may have left the place, under Retain.
-	if claimed || problem != nil || m.record == nil || m.record.Holder != obj.Name || !publishedBy(obj, m.record) {
+	last := Stored(target)
+	if movedOn := last != nil && last.Lineage == m.record.Lineage && last.Left[place.Name] == obj.UID; !movedOn && !publishedBy(obj, m.record) {
 		return Removal{}
 	}
 	return remove(m, place, obj.Spec.Values, appliers, now, defaultGrace)

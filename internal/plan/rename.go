@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/record"
 )
@@ -51,12 +53,24 @@ func (p *planner) carryOver() *Problem {
 	if problem := p.absorb(next, from); problem != nil {
 		return problem
 	}
+	if next.Left = nil; p.publishedIt(from) {
+		next.Left = overlay(from.Left, map[string]types.UID{from.Secret: p.Object.UID})
+		delete(next.Left, p.Target.Name)
+	}
+	for _, place := range p.Former {
+		if m, _ := read(place); place.Name == from.Secret && m.stamp != nil && m.stamp.Lineage == from.Lineage {
+			p.carriedStamp = m.stamp
+		}
+	}
 	p.bringAsides(from)
 	p.record, p.carried, p.movedFrom = next, from, from.Secret
 	return nil
 }
 
-func (p *planner) holds(r *record.Record) bool { return r != nil && r.Holder == p.Object.Name }
+// holds reports whether a record is under the object's name. One that was copied from another namespace names another object.
+func (p *planner) holds(r *record.Record) bool {
+	return r != nil && r.Holder == p.Object.Name && cmp.Or(r.Namespace, p.Object.Namespace) == p.Object.Namespace
+}
 
 // predecessor returns the record to carry over, or nil if the target is current.
 func (p *planner) predecessor() (*record.Record, *Problem) {

@@ -109,7 +109,9 @@ func (p *planner) lastGood(renews bool) *planner {
 	if u.guessed = len(stored.Spec) == 0 || json.Unmarshal(stored.Spec, &obj.Spec) != nil || obj.Spec.Undecodable != ""; u.guessed {
 		obj.Spec = p.guessSpec(stored, m.stamp)
 	}
-	obj.Spec.Secret.Name, obj.Spec.Secret.RecordLabels = place.Name, p.spec.Secret.RecordLabels
+	if obj.Spec.Secret.Name, obj.Spec.Secret.RecordLabels = place.Name, p.spec.Secret.RecordLabels; p.starting == nil {
+		obj.Spec.Secret.RecordLabels = stored.Labels // The present ones may be what is invalid.
+	}
 	for name, value := range obj.Spec.Values {
 		obj.Spec.Values[name] = p.asItStands(name, value)
 	}

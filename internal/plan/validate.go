@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -50,10 +51,8 @@ func (p *planner) validateSecret() *Problem {
 			return invalidf("spec.secret.template.%s: spec.values.%s gives a key of the same name; rename one of them", key, part.Of)
 		}
 	}
-	for _, key := range sortedKeys(secret.Labels) {
-		if errs := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(secret.Labels[key])...); len(errs) > 0 {
-			return invalidf("spec.secret.labels[%s]: %s", key, errs[0])
-		}
+	if problem := cmp.Or(validateLabels("labels", secret.Labels), validateLabels("recordLabels", secret.RecordLabels)); problem != nil {
+		return problem
 	}
 	for _, key := range sortedKeys(secret.Annotations) {
 		if errs := validation.IsQualifiedName(strings.ToLower(key)); len(errs) > 0 {
@@ -62,6 +61,15 @@ func (p *planner) validateSecret() *Problem {
 		ours, fixed := PruneExemptions[key]
 		if key == v1alpha1.StampAnnotation || fixed && secret.Annotations[key] != ours {
 			return invalidf("spec.secret.annotations[%s]: Holdfast sets this annotation itself; remove it", key)
+		}
+	}
+	return nil
+}
+
+func validateLabels(field string, labels map[string]string) *Problem {
+	for _, key := range sortedKeys(labels) {
+		if errs := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(labels[key])...); len(errs) > 0 {
+			return invalidf("spec.secret.%s[%s]: %s", field, key, errs[0])
 		}
 	}
 	return nil

@@ -60,6 +60,9 @@ func (p *planner) lastPublished(name string) record.Info {
 	if p.stamp != nil {
 		info = p.stamp.Values[name]
 	}
+	if p.carriedStamp != nil && p.carriedStamp.Values[name].Version > info.Version {
+		info = p.carriedStamp.Values[name]
+	}
 	if seen := p.reported(name); seen.Name != "" {
 		info.Version, info.Revision = max(info.Version, seen.Version, 1), max(info.Revision, seen.Revision)
 	}
@@ -106,7 +109,7 @@ func (p *planner) renew() {
 		}
 		switch {
 		case p.issues(name), p.derives(name):
-		case known && entry.Revision >= p.parts[name].Rotation.Revision && !p.due(name) && !p.ordered(Rotate, name):
+		case known && entry.Revision >= p.parts[name].Rotation.Revision && !p.due(name) && !p.ordered(Rotate, name), p.outOfStep(name):
 			entry = p.respell(name, p.redeclare(name, entry))
 		default:
 			if fresh := p.fresh(name); len(fresh) > 0 {

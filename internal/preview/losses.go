@@ -41,7 +41,7 @@ func (c *commit) removeObjects(ctx context.Context) error {
 				others = append(others, *other)
 			}
 		}
-		removal := plan.Remove(obj, place, others, c.Appliers(secret), time.Now(), 0)
+		removal := plan.Remove(obj, place, place, others, c.Appliers(secret), time.Now(), 0)
 		switch c.touched[secret] = true; {
 		case removal.Remains == nil: // Another object takes over.
 		case c.deleted[namespaceID(obj.Namespace)] != "":

@@ -102,7 +102,7 @@ func (r *Record) CredentialIDs() (ids []string) {
 func (r *Record) Sequenced() *Record {
 	c := r.Clone()
 	c.Ledger, c.RolledOut, c.RollingSince = nil, 0, time.Time{}
-	c.SetAside, c.Spec, c.PublishedFor, c.Labels, c.Beside = nil, nil, "", nil, ""
+	c.SetAside, c.Spec, c.PublishedFor, c.Left, c.Labels, c.Beside = nil, nil, "", nil, nil, ""
 	for name, entry := range c.Values {
 		entry.GraceFrom, entry.Revoked = time.Time{}, false
 		c.Values[name] = entry

@@ -86,6 +86,9 @@ type Record struct {
 	Spec json.RawMessage `json:"spec,omitempty"`
 	// PublishedFor is the UID of an object that has published this Secret.
 	PublishedFor types.UID `json:"publishedFor,omitempty"`
+	// Left has the Secrets that the values were in before, each with the UID of the object that moved them on.
+	// The map is shared between clones: replace it, never change it.
+	Left map[string]types.UID `json:"left,omitempty"`
 	// Labels are those that the record's own Secret was told to have.
 	Labels map[string]string `json:"labels,omitempty"`
 	// Beside is a digest of the Secret's other keys, as they last stood beside its existing values. It must never leave the record.

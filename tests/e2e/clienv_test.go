@@ -29,7 +29,7 @@ func (e *env) command(input, program string, args ...string) ran {
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		e.NoError(err)
 	}
-	if asked := slices.Contains(args, "--public-keys") || slices.Contains(args, "get") && slices.Contains(args, "--value"); !asked {
+	if asked := slices.Contains(args, "--public-keys") || slices.Contains(args, "get") && (slices.Contains(args, "--value") || slices.Contains(args, "--set-aside")); !asked {
 		e.logs = append(e.logs, e.file(out.String()+errOut.String())) // To be searched for leaks.
 	}
 	return ran{out.String(), errOut.String(), cmd.ProcessState.ExitCode()}

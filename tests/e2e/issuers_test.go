@@ -107,7 +107,7 @@ func TestLosingStateLeavesNoTokenUnaccountedFor(t *testing.T) {
 	}
 }
 
-func TestDeletingTheNamespace(t *testing.T) {
+func TestDeletingTheNamespaceUnderDelete(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		t.Run(fmt.Sprint("after a restart: ", restart), func(t *testing.T) {
 			metrics, err := cluster.FreeAddr()
@@ -118,8 +118,9 @@ func TestDeletingTheNamespace(t *testing.T) {
 			tenant := &env{Assertions: e.Assertions, t: t, c: shared, ns: e.ns + "-tenant"}
 			e.NoError(shared.CreateNamespace(ctx, tenant.ns))
 			p, grafana, _ := tenant.withGrafana(directly)
-			tenant.publish("db", p.spec("shop", "", ""))
+			tenant.publish("db", p.spec("shop", "", "deletionPolicy: Delete"))
 			id := tenant.credentialID()
+			tenant.awaitCredentials("db", inUse)
 
 			tenant.delete(tenant.secretRef("admin"))
 			tenant.fails("db", v1alpha1.BackendNotReadyReason)

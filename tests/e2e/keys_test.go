@@ -75,7 +75,7 @@ func TestAnotherFormatHoldsTheSameKey(t *testing.T) {
 	} {
 		name := strings.ToLower(algorithm)
 		in := func(format string) keys {
-			return e.publish(name, fmt.Sprintf(`{values: {k: {keyPair: {algorithm: %s, format: %s}, rotation: {locked: true}}}, secret: {template: {old: '{{ previous "k.pub" }}'}}}`, algorithm, format))
+			return e.publish(name, fmt.Sprintf(`{values: {k: {keyPair: {algorithm: %s, format: %s}}}, secret: {template: {old: '{{ previous "k.pub" }}'}}}`, algorithm, format))
 		}
 		first := in("PKCS8")
 		e.Equal(e.openssl(first["k"], "pkey", "-pubout"), first["k.pub"])

@@ -173,9 +173,9 @@ func TestLossesThatOnlyTheStampShows(t *testing.T) {
 	e.fails("hidden", v1alpha1.ValueLostReason, `"pepper"`)
 	e.Equal(1, e.writes("hidden"))
 
-	e.fails("edited", v1alpha1.ValueLostReason, "remove its annotation")
-	e.patch(e.secretRef("edited"), "kubectl-edit", `{"metadata":{"annotations":{"holdfast.dev/stamp":null}}}`)
-	e.ready("edited")
+	e.fails("edited", v1alpha1.ValueLostReason, "--take secret")
+	e.cli(0, "resolve", "edited", "--take", "secret", "--yes")
+	e.Equal(keys{"password": "not-the-value"}, e.data("edited"))
 }
 
 func TestSeparateHistoriesAreAConflict(t *testing.T) {

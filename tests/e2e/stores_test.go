@@ -142,6 +142,10 @@ func TestFirstContactWithAStore(t *testing.T) {
 	e.Equal(map[string]any{"k": "v"}, stored["nested"])
 	v.holds("theirs", 2, data)
 
+	t.Log("A store is added and a revision raised in one commit.")
+	data = e.publish("raised", rotating(1))
+	e.NotEqual(data, e.publish("raised", v.stored("raised", 2)))
+
 	data = e.publish("ours", rotating(1))
 	e.Equal(data, e.publish("ours", v.stored("ours", 1)))
 	v.holds("ours", 1, data)
@@ -153,7 +157,7 @@ func TestFirstContactWithAStore(t *testing.T) {
 	v.awaitReads("both", 2)
 	v.holds("both", 1, keys{"password": "in-the-store"})
 	e.Equal(1, e.writes("both"))
-	e.delete(e.secretRef("both"))
+	e.cli(0, "resolve", "both", "--take", "store", "--yes")
 	e.awaitData("both", keys{"password": "in-the-store"})
 }
 
@@ -261,9 +265,12 @@ func TestMirrors(t *testing.T) {
 	t.Log("A mirror that has the only copy is not overwritten.")
 	e.forget("db")
 	e.declare("db", spec("empty", 2))
-	e.fails("db", v1alpha1.StoreConflictReason, "list this store first")
+	e.fails("db", v1alpha1.StoreConflictReason, "the mirror", "--take store")
 	e.absent(e.secretRef("db"))
 	e.Zero(v.count("PUT /v1/secret/data/" + v.key("empty")))
+	e.cli(0, "resolve", "db", "--take", "store", "--yes")
+	mirror, _ := v.read("mirror")
+	e.Equal(mirror["a"], e.data("db")["a"])
 }
 
 func TestBadStoreSpecs(t *testing.T) {

@@ -1201,7 +1201,7 @@ spec:
             properties:
               conditions:
                 description: Conditions holds Ready and, only while true, Reconciling,
-                  Stalled, Overlap and RollingOut.
+                  Stalled, Overlap, SharedEntry and RollingOut.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
