@@ -135,7 +135,7 @@ func (p *planner) conserve(r *record.Record) {
 			continue
 		}
 		lose := [][]byte{old.Data}
-		if next.Version <= old.Version {
+		if next.Version <= old.Version || old.Lost() {
 			lose = append(lose, old.Previous) // Only a further change displaces it.
 		}
 		for _, data := range lose {

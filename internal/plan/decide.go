@@ -22,14 +22,13 @@ type planner struct {
 	names   []string                 // Their names, sorted.
 	derived []string                 // Those of them that are derived, each after its inputs.
 
-	memory                      // What Target knows. Its record becomes the one to store.
-	live         *liveSecret    // The target Secret.
-	carried      *record.Record // The record whose values are being carried over.
-	carriedStamp *record.Stamp  // The stamp beside it, or nil.
-	movedFrom    string         // Its Secret.
-	formerInUse  bool           // Another object still declares that Secret.
-	tookOver     bool           // The target is what spec.renamedFrom held.
-	renameUnmet  bool           // The object is new, and spec.renamedFrom names nothing.
+	memory                     // What Target knows. Its record becomes the one to store.
+	live        *liveSecret    // The target Secret.
+	carried     *record.Record // The record whose values are being carried over.
+	movedFrom   string         // Its Secret.
+	formerInUse bool           // Another object still declares that Secret.
+	tookOver    bool           // The target is what spec.renamedFrom held.
+	renameUnmet bool           // The object is new, and spec.renamedFrom names nothing.
 
 	stores  []*storeView
 	fetched map[string][]byte // The fromStore and fromSecret values.

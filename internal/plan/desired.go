@@ -57,10 +57,19 @@ func (p *planner) desired() *corev1.Secret {
 	data, rendered := maps.Clone(p.content.values), p.content.derived
 	annotations := maps.Clone(PruneExemptions)
 	maps.Copy(annotations, p.spec.Secret.Annotations)
-	annotations[v1alpha1.StampAnnotation] = p.record.Stamp(record.Written{
+	stamp := p.record.Stamp(record.Written{
 		Keys: sortedKeys(data), Templates: sortedKeys(rendered),
 		Labels: sortedKeys(p.spec.Secret.Labels), Annotations: sortedKeys(p.spec.Secret.Annotations), Immutable: p.spec.Secret.Immutable,
-	}).Encode()
+	})
+	// A key that stays as it is must go on showing which version it is from, or an old backup would pass for a change.
+	for key := range p.disputed {
+		if p.stamp != nil && p.stamp.Values[key].Version > 0 {
+			stamp.Values[key] = p.stamp.Values[key]
+		} else if p.parts[key].Existing != nil && !p.locked(key) {
+			delete(stamp.Values, key)
+		}
+	}
+	annotations[v1alpha1.StampAnnotation] = stamp.Encode()
 	for name, entry := range p.record.Values {
 		// Git still has this key, but Flux no longer manages it: leaving it out would delete it.
 		if _, present := p.live.Data[name]; present && !entry.UnseatedAt.IsZero() && !entry.Lost() {
@@ -69,7 +78,7 @@ func (p *planner) desired() *corev1.Secret {
 	}
 	maps.Copy(data, rendered)
 	for key := range p.disputed {
-		if data[key] = p.live.Data[key]; !p.live.ours(dataKey(key)) || data[key] == nil {
+		if data[key] = p.live.Data[key]; len(p.live.others(dataKey(key))) > 0 || data[key] == nil {
 			delete(data, key)
 		}
 	}

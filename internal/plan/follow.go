@@ -28,7 +28,7 @@ func (p *planner) keep() (problem *Problem) {
 			rewritten = append(rewritten, name)
 		case unconfirmed && (!p.locked(name) || p.unseen(name)) && !p.awaitsWrite(name):
 			p.adoptUnsynced(name, v1alpha1.OriginAdopted)
-		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name):
+		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name) && !p.copiedIn:
 			p.adoptUnsynced(name, v1alpha1.OriginRestored) // Put back by hand. Any other key is an old copy, a leftover or an edit.
 		case entry.Lost():
 			if p.ruling(p.inSecret(name, record.SecretSide)) != "" {
@@ -58,8 +58,13 @@ func (p *planner) adopt(name string, origin v1alpha1.Origin) {
 
 // adoptUnsynced adopts bytes that have no claim to overwrite a store's.
 func (p *planner) adoptUnsynced(name string, origin v1alpha1.Origin) {
-	entry := p.replace(name, p.record.Values[name], p.live.Data[name], origin)
-	entry.Synced = nil
+	old := p.record.Values[name]
+	entry := p.replace(name, old, p.live.Data[name], origin)
+	if entry.Synced = nil; old.Lost() && len(old.Previous) > 0 {
+		// They stand for the lost bytes, so what came before those is still the previous value.
+		entry.Previous, entry.PreviousSpelling, entry.Replaces = old.Previous, old.PreviousSpelling, old.Replaces
+		entry.PreviousInUse, entry.GraceFrom = old.PreviousInUse, old.GraceFrom
+	}
 	p.record.Values[name] = entry
 }
 

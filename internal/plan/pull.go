@@ -139,7 +139,7 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 	case !synced:
 		conflict = fmt.Sprintf("%q differs between Secret %q and %s, which have no common history", name, p.Target.Name, s.title)
 	case here.Version > last.Version && (bytes.Equal(there.Data, here.Previous) || !s.Entry.Time.After(last.At)):
-		return nil // Only the Secret's keeper has changed it.
+		return p.preserve(name, record.StoreSide, there.Data) // Only the Secret's keeper has changed it.
 	case here.Version > last.Version || p.keeper(name) != "":
 		conflict = fmt.Sprintf("%q was changed in %s, but %s sets it in Secret %q", name, s.title, cmp.Or(p.keeper(name), "someone else"), p.Target.Name)
 	case p.locked(name) && !rotated:

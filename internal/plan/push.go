@@ -80,11 +80,12 @@ func (p *planner) outOfStep(name string) bool {
 	return s != nil && !here.Lost() && !bytes.Equal(s.held[name].Data, here.Data)
 }
 
-// replacesUnsaved reports whether a value is being replaced in the very pass that found it in a store, as when a new cluster gets a raised revision.
+// replacesUnsaved reports whether a store is about to get bytes that follow on from some that no stored record has. A new cluster
+// gets a raised revision, say, and rotates what it has just taken from the store. Or a program has just rewritten a key.
 func (p *planner) replacesUnsaved() bool {
 	return slices.ContainsFunc(p.names, func(name string) bool {
 		s, was := p.firstStore(name), p.pulled.Values[name]
-		if s == nil || !p.made[name] || was.Lost() || remakeable(was) {
+		if s == nil || was.Lost() || remakeable(was) || s.held[name].Data == nil && !p.made[name] || bytes.Equal(s.held[name].Data, p.record.Values[name].Data) {
 			return false
 		}
 		return p.stored == nil || !p.stored.Holds(name, was.Data) || p.stored.Values[name].Synced[s.id].Version != was.Synced[s.id].Version

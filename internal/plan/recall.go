@@ -21,6 +21,8 @@ type memory struct {
 	record *record.Record
 	// foreign is true if the stamp comes from a record of another lineage.
 	foreign bool
+	// copiedIn is true if the Secret has a stamp from another namespace, which does not count.
+	copiedIn bool
 	// differing names the values for which such a Secret has other bytes than the record.
 	differing []string
 }
@@ -120,7 +122,7 @@ func read(place Place) (m memory, problem *Problem) {
 	}
 	// A stamp that was copied from another namespace says nothing about this one's record.
 	if m.stamp = c.stamp; m.stamp != nil && m.stored != nil && copied(m.stamp.Header, place.Secret) && m.stored.Namespace != m.stamp.Namespace {
-		m.stamp = nil
+		m.stamp, m.copiedIn = nil, true
 	}
 	switch err := c.stampErr; {
 	case errors.Is(err, record.ErrNewer):
@@ -155,6 +157,11 @@ func merge(place Place, obj *v1alpha1.GeneratedSecret) (memory, *Problem) {
 	if m.stored != nil {
 		m.record = m.stored.Clone()
 	}
+	// Nor does it say anything about an object that has published this very Secret's name here, unless the status came along too.
+	if last := obj.Status.Published; m.stamp != nil && m.stored == nil && copied(m.stamp.Header, place.Secret) && last.SecretName == place.Name &&
+		(last.Lineage != m.stamp.Lineage || last.Sequence != m.stamp.Sequence) {
+		m.stamp, m.copiedIn = nil, true
+	}
 	if m.stamp == nil {
 		return m, nil
 	}
@@ -183,7 +190,7 @@ func merge(place Place, obj *v1alpha1.GeneratedSecret) (memory, *Problem) {
 		case published && m.forked(name, entry, obj) && !bytes.Equal(data, entry.Data) && newLiveSecret(place.Secret, nil).ours(dataKey(name)):
 			entry = record.Entry{Info: info, Data: data, Previous: entry.Previous, PreviousSpelling: entry.PreviousSpelling}
 			m.record.Changes, m.record.Mark, m.record.Digest = m.stamp.Changes, m.stamp.Mark, ""
-		case published && !m.foreign && 0 < entry.Replaces && entry.Replaces < info.Version && info.Version < entry.Version && newLiveSecret(place.Secret, nil).ours(dataKey(name)):
+		case published && !m.foreign && !entry.Lost() && entry.Replaces < info.Version && (entry.Replaces > 0 || len(entry.Previous) > 0) && info.Version < entry.Version && newLiveSecret(place.Secret, nil).ours(dataKey(name)):
 			// The pass that made the record's version took this one for unpublished, while another controller was publishing it.
 			before := supersede(record.Entry{Info: info, Data: data}, entry.Info)
 			entry.Previous, entry.PreviousSpelling, entry.Replaces = before.Previous, before.PreviousSpelling, info.Version

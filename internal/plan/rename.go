@@ -57,11 +57,6 @@ func (p *planner) carryOver() *Problem {
 		next.Left = overlay(from.Left, map[string]types.UID{from.Secret: p.Object.UID})
 		delete(next.Left, p.Target.Name)
 	}
-	for _, place := range p.Former {
-		if m, _ := read(place); place.Name == from.Secret && m.stamp != nil && m.stamp.Lineage == from.Lineage {
-			p.carriedStamp = m.stamp
-		}
-	}
 	p.bringAsides(from)
 	p.record, p.carried, p.movedFrom = next, from, from.Secret
 	return nil

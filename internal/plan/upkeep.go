@@ -139,7 +139,7 @@ func (p *planner) lastPlace() (last Place, stored *record.Record, overtaken bool
 			latest = m.record.Header
 		}
 		isTarget := place.Name == p.Target.Name
-		ours := place.Rival == "" && (m.record.Holder == p.Object.Name || isTarget && p.starting != nil)
+		ours := place.Rival == "" && (p.holds(m.record) || isTarget && p.starting != nil && p.carried == nil)
 		rendered := len(m.record.Spec) > 0 || m.stamp != nil || m.record.Digest != "" && len(p.Former) == 0
 		if ours && rendered && (isTarget || place.Name == p.status.Published.SecretName) && m.record.Sequence > best.Sequence {
 			last, stored, best = place, m.record, m.record.Header

@@ -54,14 +54,19 @@ func (p *planner) unpublished(name string) bool {
 	return entry.MadeFor == p.Object.UID && entry.Replaces == 0 && p.lastPublished(name).Version == 0 && p.movedFrom == ""
 }
 
-// lastPublished returns the highest version and revision that the stamp or the status has for a value.
+// lastPublished returns the highest version and revision that a stamp or the status has for a value.
 func (p *planner) lastPublished(name string) record.Info {
 	var info record.Info
 	if p.stamp != nil {
 		info = p.stamp.Values[name]
 	}
-	if p.carriedStamp != nil && p.carriedStamp.Values[name].Version > info.Version {
-		info = p.carriedStamp.Values[name]
+	for _, place := range p.Former {
+		// The status can miss a publication that a rename followed closely.
+		if m, _ := read(place); m.stamp != nil && p.record != nil && m.stamp.Lineage == p.record.Lineage && writtenHere(place) {
+			if theirs := m.stamp.Values[name]; info.Version < theirs.Version && theirs.Version <= p.record.Values[name].Version {
+				info = theirs
+			}
+		}
 	}
 	if seen := p.reported(name); seen.Name != "" {
 		info.Version, info.Revision = max(info.Version, seen.Version, 1), max(info.Revision, seen.Revision)

@@ -2,8 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 )
@@ -101,7 +104,6 @@ func TestAPreviousValueIsKeptOrReportedLost(t *testing.T) {
 	spec := `{values: {key: {bytes: {}, rotation: {revision: %d, gracePeriod: %s}}}, secret: {template: {ring: '{{ .key }},{{ previous "key" }}'}}, stores: [{` + v.at("db") + `}]}`
 	e.publish("db", fmt.Sprintf(spec, 0, "forever"))
 	data := e.publish("db", fmt.Sprintf(spec, 1, "forever"))
-	events := len(e.events("db"))
 
 	e.delete(e.recordRef("db"))
 	e.fails("db", v1alpha1.ValueLostReason, "previous")
@@ -111,8 +113,7 @@ func TestAPreviousValueIsKeptOrReportedLost(t *testing.T) {
 
 	e.Equal(data["key"]+",", e.publish("db", fmt.Sprintf(spec, 1, "0s"))["ring"])
 	e.EqualValues(2, valueStatus(e.ready("db"), "key").Version)
-	e.NotContains(e.awaitEvent("db", "created: restored").Message, "rotated")
-	e.Greater(len(e.events("db")), events)
+	e.Len(slices.DeleteFunc(e.events("db"), func(event corev1.Event) bool { return !strings.Contains(event.Message, "rotated") }), 1)
 }
 
 func TestValuesThatComeBackFromAStoreRestartNothing(t *testing.T) {

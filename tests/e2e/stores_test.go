@@ -270,7 +270,7 @@ func TestMirrors(t *testing.T) {
 	e.Zero(v.count("PUT /v1/secret/data/" + v.key("empty")))
 	e.cli(0, "resolve", "db", "--take", "store", "--yes")
 	mirror, _ := v.read("mirror")
-	e.Equal(mirror["a"], e.data("db")["a"])
+	e.Equal(mirror["value"], e.data("db")["a"])
 }
 
 func TestBadStoreSpecs(t *testing.T) {
