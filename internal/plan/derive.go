@@ -154,7 +154,7 @@ func (p *planner) follow(d derivation, old, next record.Entry) record.Entry {
 	respelled := !dated && !p.inputReplaced(d)
 	resigned := dated && p.inGrace(d.Name) && certificate.SameKey(old.Data, next.Data) && !certificate.SameKey(old.Previous, old.Data)
 	if d.Companion && !old.Lost() && (respelled || resigned) {
-		next.Previous, next.Replaces, next.GraceFrom, next.PreviousInUse = old.Previous, old.Replaces, old.GraceFrom, old.PreviousInUse
+		return standingFor(old, next)
 	}
 	return next
 }

@@ -60,10 +60,8 @@ func (p *planner) adopt(name string, origin v1alpha1.Origin) {
 func (p *planner) adoptUnsynced(name string, origin v1alpha1.Origin) {
 	old := p.record.Values[name]
 	entry := p.replace(name, old, p.live.Data[name], origin)
-	if entry.Synced = nil; old.Lost() && len(old.Previous) > 0 {
-		// They stand for the lost bytes, so what came before those is still the previous value.
-		entry.Previous, entry.PreviousSpelling, entry.Replaces = old.Previous, old.PreviousSpelling, old.Replaces
-		entry.PreviousInUse, entry.GraceFrom = old.PreviousInUse, old.GraceFrom
+	if entry.Synced = nil; old.Lost() {
+		entry = standingFor(old, entry)
 	}
 	p.record.Values[name] = entry
 }

@@ -188,9 +188,8 @@ func (s *liveSecret) edited(key string) bool {
 	if s.ours(stamp) {
 		return !s.ours(dataKey(key))
 	}
-	restorers := s.others(stamp)
-	return len(restorers) > 0 && s.editedByHand(key) &&
-		!slices.ContainsFunc(s.others(dataKey(key)), func(manager string) bool { return slices.Contains(restorers, manager) })
+	writers := s.others(dataKey(key))
+	return len(s.others(stamp)) > 0 && !s.ours(dataKey(key)) && len(writers) > 0 && !slices.ContainsFunc(writers, s.wroteStamp)
 }
 
 // editedByHand reports whether kubectl, and nothing else, last set the key.

@@ -138,7 +138,7 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 		here = p.take(s, name, here, there)
 	case !synced:
 		conflict = fmt.Sprintf("%q differs between Secret %q and %s, which have no common history", name, p.Target.Name, s.title)
-	case here.Version > last.Version && (bytes.Equal(there.Data, here.Previous) || !s.Entry.Time.After(last.At)):
+	case here.Version > last.Version && (bytes.Equal(there.Data, here.Previous) || !s.Entry.Time.After(last.At) || there.Mark != nil && there.Mark.Time.Equal(last.Made)):
 		return p.preserve(name, record.StoreSide, there.Data) // Only the Secret's keeper has changed it.
 	case here.Version > last.Version || p.keeper(name) != "":
 		conflict = fmt.Sprintf("%q was changed in %s, but %s sets it in Secret %q", name, s.title, cmp.Or(p.keeper(name), "someone else"), p.Target.Name)
@@ -186,9 +186,17 @@ func (p *planner) justAdopted(name string) bool {
 // copy of that very version, nothing has changed: no new version, no event and no restart.
 func (p *planner) take(s *storeView, name string, old record.Entry, there entry.Value) record.Entry {
 	next := p.takeAsNew(s, name, old, there)
-	if old.Lost() && old.Version > 0 && there.Mark != nil && there.Mark.Time.Equal(old.CreatedAt) {
-		next.Version, next.Replaces, next.PreviousInUse, next.Source = old.Version, old.Replaces, old.PreviousInUse, old.Source
-		next.Previous, next.PreviousSpelling, next.MadeFor = old.Previous, old.PreviousSpelling, old.MadeFor
+	switch {
+	case !old.Lost() || old.Version == 0:
+	case there.Mark != nil && there.Mark.Time.After(old.CreatedAt):
+		if old.PreviousInUse { // Templates would now show the lost value, which is reported.
+			next.Replaces, next.PreviousInUse = old.Version, true
+		}
+	case there.Mark != nil && there.Mark.Time.Equal(old.CreatedAt):
+		next.Version, next.Source, next.MadeFor = old.Version, old.Source, old.MadeFor
+		fallthrough
+	default:
+		next = standingFor(old, next)
 	}
 	return next
 }

@@ -170,6 +170,13 @@ func (p *planner) replace(name string, old record.Entry, data []byte, origin v1a
 	return next
 }
 
+// standingFor returns an entry whose bytes only stand in for another's, so that what came before those is still the previous value.
+func standingFor(old, next record.Entry) record.Entry {
+	next.Previous, next.PreviousSpelling, next.Replaces = old.Previous, old.PreviousSpelling, old.Replaces
+	next.PreviousInUse, next.GraceFrom = old.PreviousInUse, old.GraceFrom
+	return next
+}
+
 // redeclare follows a corrected description of an adopted key. Holdfast knows
 // of such a key only what it was told, and a raw one cannot be told from its bytes.
 func (p *planner) redeclare(name string, entry record.Entry) record.Entry {

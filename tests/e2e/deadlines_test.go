@@ -62,10 +62,10 @@ func TestAQueuedRevocationIsDecidedAgain(t *testing.T) {
 	e.declare("db", fmt.Sprintf(spec, 1, "1h"))
 	e.reconcile("db")
 	e.command("", cliPath(), "-n", e.ns, "rollback", "db", "--value", "cred", "--yes") // It may find the issuer still throttled.
-	e.awaitData("db", first)
 
 	time.Sleep(time.Until(resumes.Add(time.Second)))
 	e.True(grafana.Accepts(first["cred"]))
+	e.awaitData("db", first)
 	e.ready("db")
 }
 

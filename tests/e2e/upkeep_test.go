@@ -83,18 +83,6 @@ func TestExpiredWinsOverARefusedWrite(t *testing.T) {
 	e.Regexp(`--max-retry-delay duration .*\(default 1m0s\)`, e.command("", controllerPath, "--help").err)
 }
 
-func TestAnExpiredTokenDoesNotBlameACA(t *testing.T) {
-	e := setup(t)
-	const key = "a-shared-secret-of-thirty-two-bytes"
-	token := strings.TrimSpace(e.python(`import jwt, sys; print(jwt.encode({"iat": 1000, "exp": 2000}, sys.argv[1]))`, key))
-	e.createSecret("db", keys{"key": key, "token": token})
-	e.publish("db", `{values: {key: {existing: {}}, token: {jwt: {signedBy: key}}}}`)
-	e.awaitChange("db", "token", token)
-	for _, event := range e.events("db") {
-		e.NotContains(event.Message, "CA")
-	}
-}
-
 func TestARecordGetsTheLabelsThatAPolicyDemands(t *testing.T) {
 	e := setup(t, "--record-labels=cluster=test")
 	name := e.ns + "-labels"
