@@ -54,36 +54,53 @@ func (a *app) placeOf(ctx context.Context, name string) (plan.Place, error) {
 	return a.scope(false).Place(ctx, a.namespace, name)
 }
 
-func (a *app) printAside(ctx context.Context, name string, number int) error {
+// numbered returns the bytes that describe lists under a number.
+func numbered(place plan.Place, number string) (record.Aside, error) {
+	var has []string
+	for i, aside := range asidesIn(place) {
+		if strconv.Itoa(i+1) == number {
+			return aside, nil
+		}
+		has = append(has, fmt.Sprintf("%d (%q from the %s)", i+1, aside.Key, aside.From))
+	}
+	if len(has) == 0 {
+		return record.Aside{}, fmt.Errorf("nothing is set aside for Secret %q", place.Name)
+	}
+	return record.Aside{}, fmt.Errorf("Secret %q has no set-aside bytes numbered %q; it has %s", place.Name, number, strings.Join(has, ", "))
+}
+
+func (a *app) printAside(ctx context.Context, name, number string) error {
 	place, err := a.placeOf(ctx, name)
 	if err != nil {
 		return err
 	}
-	if asides := asidesIn(place); number >= 1 && number <= len(asides) {
-		_, err = a.out.Write(asides[number-1].Data)
-		return err
+	aside, err := numbered(place, number)
+	if err == nil {
+		_, err = a.out.Write(aside.Data)
 	}
-	var has []string
-	for _, s := range summariseAsides(place) {
-		has = append(has, fmt.Sprintf("%d (%q from the %s)", s.Number, s.Key, s.From))
-	}
-	if len(has) == 0 {
-		return fmt.Errorf("nothing is set aside for Secret %q", place.Name)
-	}
-	return fmt.Errorf("Secret %q has no set-aside bytes number %d; it has %s", place.Name, number, strings.Join(has, ", "))
+	return err
 }
 
 func forgettingAside(aside record.Aside) string {
 	return fmt.Sprintf("the bytes for %q that were set aside from the %s %s ago will be lost for good", aside.Key, aside.From, ageOf(aside))
 }
 
-// forgetAsides drops what is set aside under one key or, with "", under all.
-func (a *app) forgetAsides(ctx context.Context, name, key string) error {
+// allAsides is the number that stands for all of them.
+const allAsides = "all"
+
+// forgetAsides drops what is set aside under a number and under a key. "" is any key.
+func (a *app) forgetAsides(ctx context.Context, name, number, key string) error {
 	place, err := a.placeOf(ctx, name)
 	if err != nil {
 		return err
 	}
-	chosen := func(aside record.Aside) bool { return key == "" || aside.Key == key }
+	one, err := numbered(place, number)
+	if err != nil && number != allAsides {
+		return err
+	}
+	chosen := func(aside record.Aside) bool {
+		return (key == "" || aside.Key == key) && (number == allAsides || aside.Is(one.Key, one.Data))
+	}
 	var list []string
 	for _, aside := range asidesIn(place) {
 		if chosen(aside) {

@@ -21,8 +21,7 @@ import (
 )
 
 func (a *app) forget() *cobra.Command {
-	var value string
-	var asides bool
+	var value, aside string
 	cmd := &cobra.Command{
 		Use: "forget NAME", Short: "Delete a released Secret, an undeclared value, or set-aside bytes",
 		Long: "Delete the released Secret NAME and its record, and revoke its credentials at once. A Secret that was adopted, or that has someone\n" +
@@ -31,8 +30,8 @@ func (a *app) forget() *cobra.Command {
 		Example: "  holdfast forget old-shop\n  holdfast forget shop --value legacy_key\n  holdfast forget shop --set-aside",
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if asides {
-			return a.online(func(ctx context.Context, args []string) error { return a.forgetAsides(ctx, args[0], value) })(cmd, args)
+		if cmd.Flags().Changed("set-aside") {
+			return a.online(func(ctx context.Context, args []string) error { return a.forgetAsides(ctx, args[0], aside, value) })(cmd, args)
 		}
 		if cmd.Flags().Changed("value") {
 			return a.onObject(func(ctx context.Context, obj *v1alpha1.GeneratedSecret) error {
@@ -42,7 +41,8 @@ func (a *app) forget() *cobra.Command {
 		return a.online(func(ctx context.Context, args []string) error { return a.forgetSecret(ctx, args[0]) })(cmd, args)
 	}
 	cmd.Flags().StringVar(&value, "value", "", "Forget only this undeclared value.")
-	cmd.Flags().BoolVar(&asides, "set-aside", false, "Forget only the bytes that are set aside, and with --value only that key's.")
+	cmd.Flags().StringVar(&aside, "set-aside", "", "Forget only set-aside bytes: all, with --value those of one key, or with =`number` those that describe lists under it.")
+	cmd.Flags().Lookup("set-aside").NoOptDefVal = allAsides
 	a.asks(cmd)
 	return a.waits(cmd)
 }

@@ -83,7 +83,7 @@ func (v valueSummary) row() []string {
 
 func (a *app) get() *cobra.Command {
 	var value string
-	var aside int
+	var aside string
 	cmd := &cobra.Command{
 		Use: "get [NAME]", Short: "List values, and released Secrets", Args: cobra.MaximumNArgs(1),
 		Long: "List each value with its origin, age, next rotation, store and Git revision. With no name, also list the released Secrets:\n" +
@@ -91,9 +91,9 @@ func (a *app) get() *cobra.Command {
 		Example: "  holdfast get -A\n  holdfast get shop --value db_password",
 		RunE: a.online(func(ctx context.Context, args []string) error {
 			switch {
-			case len(args) == 1 && a.allNamespaces, (value != "" || aside != 0) && (len(args) == 0 || a.output != "table"):
+			case len(args) == 1 && a.allNamespaces, (value != "" || aside != "") && (len(args) == 0 || a.output != "table"):
 				return exitf(exitUsage, "--value and --set-aside need a name and take no --output, and --all-namespaces takes no name")
-			case aside != 0:
+			case aside != "":
 				return a.printAside(ctx, args[0], aside)
 			case value != "":
 				return a.printValue(ctx, args[0], value)
@@ -102,7 +102,7 @@ func (a *app) get() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&value, "value", "", "Print this one value as it is, even if it is hidden, undeclared or released.")
-	cmd.Flags().IntVar(&aside, "set-aside", 0, "Print the set-aside bytes that describe lists under this number.")
+	cmd.Flags().StringVar(&aside, "set-aside", "", "Print the set-aside bytes that describe lists under this `number`.")
 	cmd.MarkFlagsMutuallyExclusive("value", "set-aside")
 	cmd.Flags().BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "List all namespaces.")
 	a.formats(cmd, "table", "json", "yaml")

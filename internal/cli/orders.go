@@ -76,7 +76,7 @@ func (a *app) order(ctx context.Context, obj *v1alpha1.GeneratedSecret, verb pla
 		})
 	}
 	if withdrawErr := a.withdraw(ctx, obj, annotation); err != nil || withdrawErr != nil {
-		return errors.Join(err, withdrawErr, errors.New("`holdfast describe` shows whether it was carried out all the same"))
+		return errors.Join(err, withdrawErr, fmt.Errorf("the order does not wait, so give it again once the object is Ready, unless `holdfast describe` shows a version above %d", order.Version))
 	}
 	a.say(success, "%s %q", map[plan.Verb]string{plan.Rotate: "rotated", plan.Rollback: "rolled back", plan.Forget: "forgot"}[verb], order.Value)
 	return a.await(ctx, obj, func() (bool, error) { // So that the next command sees it.

@@ -82,22 +82,31 @@ func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, r
 	if err != nil {
 		return s, err
 	}
-	if conflict := conflictOf(obj); conflict != "" && resolution.Take != record.BackupSide {
+	stored := cmp.Or(plan.Stored(place), &record.Record{})
+	if _, isTemplate := obj.Spec.Secret.Template[resolution.Value]; resolution.Value != plan.Everything && !isTemplate && !plan.Declares(obj, resolution.Value) {
+		return s, fmt.Errorf("%s declares no value %q", name, resolution.Value)
+	}
+	conflict := conflictOf(obj)
+	// Against a store, the Secret and the record are one side.
+	againstStore := resolution.Take == record.SecretSide && strings.Contains(conflict, "--take record`") && conditions.GetReason(obj, meta.ReadyCondition) == v1alpha1.StoreConflictReason
+	if againstStore || strings.Contains(conflict, fmt.Sprintf("--take %s`", resolution.Take)) {
 		s.consequences = append(s.consequences, name+" reports: "+conflict)
-	} else if stored := plan.Stored(place); stored != nil {
+	} else {
 		for _, aside := range resolution.Takes(obj, stored) {
 			s.consequences = append(s.consequences, fmt.Sprintf("%s: %q gets the bytes that were set aside from the %s %s ago", name, aside.Key, aside.From, ageOf(aside)))
 		}
 	}
 	switch {
+	case len(s.consequences) == 0 && conflict != "" && resolution.Take != record.BackupSide:
+		return s, fmt.Errorf("%s cannot take the %s's bytes; it reports: %s", name, resolution.Take, conflict)
 	case len(s.consequences) == 0:
 		return s, fmt.Errorf("%s %w; `holdfast describe` shows its state and what is set aside", name, errNoConflict)
 	case obj.Spec.Suspend:
 		return s, fmt.Errorf("%s is suspended; resume it first", name)
 	}
 	for _, store := range obj.Spec.Stores {
-		if resolution.Take != record.StoreSide {
-			s.consequences = append(s.consequences, fmt.Sprintf("%s:%s gets the bytes that win, which concerns every cluster that shares it", store.BackendRef.Name, store.Key))
+		if resolution.Take != record.StoreSide || len(obj.Spec.Stores) > 1 {
+			s.consequences = append(s.consequences, fmt.Sprintf("%s:%s is to hold the bytes that win, which concerns every cluster that shares it", store.BackendRef.Name, store.Key))
 		}
 	}
 	s.annotation = resolution.Annotation(obj, place)
@@ -105,7 +114,7 @@ func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, r
 }
 
 func outcomeOf(resolution plan.Resolution) string {
-	return fmt.Sprintf("the bytes of the %s will be used, even for a locked value, and the others set aside in the record", resolution.Take)
+	return fmt.Sprintf("the bytes of the %s will be used, even for a locked value, and those that lose are set aside in the record; keys that a program wrote together are settled together", resolution.Take)
 }
 
 func (a *app) resolveOne(ctx context.Context, name string, resolution plan.Resolution) error {
@@ -139,7 +148,7 @@ func (a *app) resolveAll(ctx context.Context, resolution plan.Resolution) error 
 		}
 		if s, err := a.settlementOf(ctx, obj, resolution); err == nil {
 			settlements, consequences = append(settlements, s), append(consequences, s.consequences...)
-		} else if !errors.Is(err, errNoConflict) {
+		} else if !errors.Is(err, errNoConflict) && (resolution.Value == plan.Everything || plan.Declares(obj, resolution.Value)) {
 			failures = append(failures, err)
 		}
 	}

@@ -31,7 +31,7 @@ func (p *planner) setAside(key string, from record.Side, data []byte) *record.As
 	current := cmp.Or(p.record, &record.Record{})
 	since := current.Values[key].CreatedAt
 	next := record.Aside{Key: key, Data: data, From: from, At: later(p.Now.UTC(), since)}
-	others := slices.DeleteFunc(slices.Clone(p.asides), func(a record.Aside) bool { return a.Is(key, data) })
+	asides := append(slices.DeleteFunc(slices.Clone(p.asides), func(a record.Aside) bool { return a.Is(key, data) }), next)
 	if old := p.aside(key, data); old != nil {
 		// An edit that is made a second time becomes the newest again.
 		if old.Ruling != "" || from != record.SecretSide || !old.At.Before(since) && newestAside(p.asides, key, from).Is(key, data) {
@@ -39,12 +39,12 @@ func (p *planner) setAside(key string, from record.Side, data []byte) *record.As
 		}
 	} else {
 		trial := *current
-		if trial.SetAside = append(others, next); len(others) >= maxAsides || len(trial.Encode()) > corev1.MaxSecretSize {
+		if trial.SetAside = asides; len(asides) > maxAsides || len(trial.Encode()) > corev1.MaxSecretSize {
 			return nil
 		}
 	}
-	p.asides = append(others, next)
-	return &p.asides[len(others)]
+	p.asides = asides
+	return &asides[len(asides)-1]
 }
 
 // newestAside returns the last bytes that a side had for a key, or the zero Aside.

@@ -177,7 +177,10 @@ func (p *planner) takeUpResolution(d Decision) Decision {
 	if next := p.findings(); next != nil {
 		return Decision{Record: next, Wait: ForBackend}
 	}
-	return Decision{Problem: d.Problem}
+	if d.Problem != nil { // There is no record yet that could keep a part of the answer.
+		return Decision{Problem: problemf(d.Problem.Reason, "%s; this conflict is settled for all its keys at once, without --value", d.Problem.Message)}
+	}
+	return Decision{Wait: ForBackend}
 }
 
 // waiting completes a decision that cannot publish yet.

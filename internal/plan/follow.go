@@ -62,15 +62,16 @@ func (p *planner) adoptUnsynced(name string, origin v1alpha1.Origin) {
 	entry := p.replace(name, old, p.live.Data[name], origin)
 	if entry.Synced = nil; old.Lost() {
 		entry = standingFor(old, entry)
+		entry.Revision = old.Revision
 	}
 	p.record.Values[name] = entry
 }
 
-// rewriters returns the field managers of the programs that have given an existing value new bytes.
+// rewriters returns the field managers of the programs that have given new bytes to an existing value, or to one that was adopted and is locked.
 func (p *planner) rewriters(differing []string) (managers []string) {
 	for _, name := range differing {
 		entry, known := p.record.Values[name]
-		if p.parts[name].Existing == nil || !known || p.live.ours(dataKey(name)) {
+		if p.parts[name].Existing == nil && (!p.locked(name) || !entry.Verbatim) || !known || p.live.ours(dataKey(name)) {
 			continue
 		}
 		// A backup from before the last change was written by a program too, and rolls nothing back.
@@ -94,7 +95,7 @@ func (p *planner) followRewritten(names []string) *Problem {
 		case !p.locked(name) || p.unseen(name):
 			unlocked = append(unlocked, name)
 		case p.ruling(p.inSecret(name, record.SecretSide)) != "":
-			p.record.Values[name] = p.prefer(name, old, p.replace(name, old, p.live.Data[name], v1alpha1.OriginAdopted))
+			p.record.Values[name] = p.choose(name, old, p.live.Data[name], v1alpha1.OriginAdopted)
 		case !old.Lost() && p.overrules(name):
 			p.overruled[name], overruled = true, true
 		default:
@@ -146,7 +147,7 @@ func (p *planner) leaveInCompany(names []string) *Problem {
 	for _, name := range names {
 		switch old := p.record.Values[name]; p.ruling(p.inSecret(name, record.SecretSide, record.RecordSide)) {
 		case record.SecretSide:
-			p.record.Values[name] = p.prefer(name, old, p.replace(name, old, p.live.Data[name], v1alpha1.OriginAdopted))
+			p.record.Values[name] = p.choose(name, old, p.live.Data[name], v1alpha1.OriginAdopted)
 		case "":
 			open, p.disputed[name] = append(open, name), true
 		}

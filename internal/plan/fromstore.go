@@ -106,7 +106,7 @@ func (p *planner) takeSource(name string, data []byte) *Problem {
 		}
 		held = p.replace(name, held, data, v1alpha1.OriginRead)
 	case p.ruling(dispute{name, record.StoreSide, data, takeSource}) != "":
-		held = p.prefer(name, held, p.replace(name, held, data, v1alpha1.OriginRead))
+		held = p.choose(name, held, data, v1alpha1.OriginRead)
 	default:
 		problem := storeConflictf("%q is locked and %s now has another value; to go on with the locked one, declare it as existing; to use the source's and keep the other, run %s",
 			name, title, p.resolveWith(record.StoreSide, name))

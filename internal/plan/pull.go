@@ -108,7 +108,7 @@ func (p *planner) pull() (problem *Problem) {
 func (p *planner) pullFromMirror(name string, there entry.Value) {
 	here := p.record.Values[name]
 	if a := p.aside(name, there.Data); a != nil && a.Ruling == record.StoreSide && !bytes.Equal(here.Data, there.Data) {
-		p.record.Values[name] = p.prefer(name, here, p.replace(name, here, there.Data, v1alpha1.OriginAdopted))
+		p.record.Values[name] = p.choose(name, here, there.Data, v1alpha1.OriginAdopted)
 	}
 }
 
@@ -151,13 +151,15 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 		// Whoever sets the key in the Secret would set it back, so the store can win only without one.
 		sides, advice := []record.Side{record.StoreSide, record.RecordSide}, p.choice(record.StoreSide, name)
 		if p.setter(name) != "" {
-			sides, advice = sides[1:], "have it set the store's bytes, or run "+p.resolveWith(record.RecordSide, name)+" to write the Secret's to the store and keep the others"
+			sides, advice = sides[1:], "have it set the store's bytes, or run "+p.resolveWith(record.RecordSide, name)+" to write the Secret's to the store and set those aside"
 		}
 		switch p.storeRuling(name, there.Data, sides) {
 		case record.RecordSide:
 			return nil
 		case record.StoreSide:
-			here = p.prefer(name, here, p.takeAsNew(s, name, here, there))
+			next := p.takeAsNew(s, name, here, there)
+			next.Revision = here.Revision // Only the store's mark says that a rotation which is waiting has been made.
+			here = p.prefer(name, here, next)
 		default:
 			return storeConflictf("%s; %s", conflict, advice)
 		}

@@ -316,7 +316,7 @@ func (p *planner) absorb(next, from *record.Record) *Problem {
 	if p.formerInUse {
 		former += fmt.Sprintf(", which is still declared by GeneratedSecret %q,", from.Holder)
 	}
-	return conflictf("Secret %q differs from %s in %s; undo the rename, or run %s to use the bytes of Secret %[1]q, or `--take record` to use those of the former one; the others are kept",
+	return conflictf("Secret %q differs from %s in %s; undo the rename, or run %s to use the bytes of Secret %[1]q, or `--take record` to use those of the former one; the bytes that lose are set aside",
 		p.Target.Name, former, quoted(open), p.resolveWith(record.SecretSide))
 }
 

@@ -75,6 +75,10 @@ func (p *planner) ruling(d dispute) record.Side {
 	order := p.resolution
 	part, isValue := p.parts[d.key]
 	ordered := slices.Contains(d.sides, order.Take) && (order.Value == Everything || order.Value == d.key || isValue && order.Value == part.Of)
+	// Two stores can each differ from the record. An order for "the store" takes the first, which is the one that was reported.
+	if earlier := slices.IndexFunc(p.asides, func(a record.Aside) bool { return a.Key == d.key && a.Ruling == order.Take && a.RuledAt == 0 }); earlier >= 0 && order.Take == record.StoreSide {
+		ordered = ordered && p.asides[earlier].Is(d.key, d.data)
+	}
 	if ordered || isValue && d.from == record.SecretSide && len(d.data) > 0 {
 		if a := p.setAside(d.key, d.from, d.data); a != nil && ordered {
 			a.Ruling, a.RuledAt, p.ruled = order.Take, 0, true
@@ -116,11 +120,19 @@ func (p *planner) prefer(name string, old, next record.Entry) record.Entry {
 	return next
 }
 
+// choose is prefer for bytes that come with no history. They stand in for no rotation that is waiting.
+func (p *planner) choose(name string, old record.Entry, data []byte, origin v1alpha1.Origin) record.Entry {
+	next := p.replace(name, old, data, origin)
+	if old.Version > 0 {
+		next.Revision, next.Refusal = old.Revision, old.Refusal
+	}
+	return p.prefer(name, old, next)
+}
+
 // takeAsides carries out an order that met no conflict: it takes an edit that was undone, or imported bytes.
 func (p *planner) takeAsides(r *record.Record) {
 	for _, a := range p.resolution.Takes(p.Object, r) {
-		old := r.Values[a.Key]
-		r.Values[a.Key], p.ruled = p.prefer(a.Key, old, p.replace(a.Key, old, a.Data, v1alpha1.OriginAdopted)), true
+		r.Values[a.Key], p.ruled = p.choose(a.Key, r.Values[a.Key], a.Data, v1alpha1.OriginAdopted), true
 	}
 }
 
@@ -173,5 +185,5 @@ func (p *planner) resolveWith(side record.Side, keys ...string) string {
 
 // choice is the advice for a conflict between the record and another side.
 func (p *planner) choice(other record.Side, keys ...string) string {
-	return fmt.Sprintf("run %s to use the %s's bytes, or `--take record` to use Holdfast's; the others are kept", p.resolveWith(other, keys...), other)
+	return fmt.Sprintf("run %s to use the %s's bytes, or `--take record` to use Holdfast's; the bytes that lose are set aside", p.resolveWith(other, keys...), other)
 }

@@ -75,14 +75,14 @@ func (p *planner) seal(r *record.Record) (*record.Record, *Problem) {
 		r.Sequence, r.Namespace = r.Sequence+1, p.Object.Namespace
 	}
 	dateRulings(r)
-	if problem := p.fit(r); problem != nil || p.stored != nil && bytes.Equal(r.Encode(), p.stored.Encode()) {
+	if problem := p.fit(r); problem != nil || p.stored != nil && bytes.Equal(r.Encode(), p.stored.Encode()) && includes(p.Target.Record.Labels, r.Labels) {
 		return nil, problem
 	}
 	return r, nil
 }
 
 func (p *planner) unchanged(r *record.Record) bool {
-	return p.stored != nil && bytes.Equal(r.Encode(), p.Target.Record.Data[record.Key])
+	return p.stored != nil && bytes.Equal(r.Encode(), p.Target.Record.Data[record.Key]) && includes(p.Target.Record.Labels, r.Labels)
 }
 
 func dateRulings(r *record.Record) {

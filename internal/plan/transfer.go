@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -54,7 +55,7 @@ func Import(place Place, exported *record.Record, now time.Time) (*record.Record
 	}
 	if len(differing) > 0 {
 		return importAside(live, exported, now), fmt.Errorf("Secret %q has, or had, another value for %s, so the exported ones are only set aside; "+
-			"to use them and keep the others, run `holdfast resolve NAME --take backup` with the name of its GeneratedSecret", place.Name, quoted(differing))
+			"to use them and set the present ones aside, run `holdfast resolve %s -n %s --take backup`", place.Name, quoted(differing), next.Holder, cmp.Or(place.Record, place.Secret).Namespace)
 	}
 	for _, a := range exported.SetAside {
 		if !next.Holds(a.Key, a.Data) {

@@ -107,7 +107,7 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 func written(place plan.Place, namespace string, d plan.Decision) plan.Place {
 	if d.Record != nil {
 		place.Record = &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: record.Name(place.Name)},
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: record.Name(place.Name), Labels: d.Record.Labels},
 			Type:       v1alpha1.RecordType, Data: map[string][]byte{record.Key: d.Record.Encode()},
 		}
 	}

@@ -94,6 +94,9 @@ func TestAnUndoneEditIsKept(t *testing.T) {
 	e.Contains(e.cli(1, "resolve", "db", "--value", "password", "--take", "secret", "--yes").err, "no conflict")
 	e.Contains(e.kept(), data["password"])
 
+	e.cli(0, "forget", "db", "--set-aside=1", "--yes")
+	e.NotContains(e.kept(), "typed-into-mixed")
+	e.Equal(data["password"], e.cli(0, "get", "db", "--set-aside", "1").out)
 	e.cli(0, "forget", "db", "--set-aside", "--yes")
 	e.Contains(e.cli(1, "get", "db", "--set-aside", "1").err, "nothing is set aside")
 }
@@ -126,12 +129,12 @@ func TestValuesThatComeBackFromAStoreRestartNothing(t *testing.T) {
 	data := e.publish("db", fmt.Sprintf(spec, 1, "two"))
 	e.awaitRestarts("Deployment", 1)
 	e.setWorkloadStatus("Deployment", rolledOut["Deployment"])
-	e.awaitRollout("db", "")
+	e.awaitRollout("")
 
 	e.whileDown(func() { e.delete(e.secretRef("two"), e.recordRef("two")) })
 	e.awaitData("two", data)
 	e.reconcile("db")
-	e.awaitRollout("db", "")
+	e.awaitRollout("")
 	e.awaitRestarts("Deployment", 1)
 }
 

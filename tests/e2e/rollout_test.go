@@ -57,9 +57,9 @@ func (e *env) setWorkloadStatus(kind, status string) {
 	e.NoError(e.c.Client.Status().Patch(ctx, u, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"observedGeneration":%d,%s}}`, u.GetGeneration(), status))))
 }
 
-func (e *env) awaitRollout(name, reason string) *v1alpha1.GeneratedSecret {
+func (e *env) awaitRollout(reason string) *v1alpha1.GeneratedSecret {
 	e.t.Helper()
-	return e.awaitObject(name, func(obj *v1alpha1.GeneratedSecret) bool {
+	return e.awaitObject("db", func(obj *v1alpha1.GeneratedSecret) bool {
 		return conditions.GetReason(obj, v1alpha1.RollingOutCondition) == reason
 	})
 }
@@ -77,7 +77,7 @@ func TestOneRestartPerChangeAndFluxLeavesItAlone(t *testing.T) {
 			e.awaitRestarts(kind, n)
 			e.setWorkloadStatus(kind, status)
 		}
-		e.awaitRollout("db", "")
+		e.awaitRollout("")
 		e.sync("apps", "apps")
 		e.reconcile("db")
 		for kind := range rolledOut {
@@ -123,7 +123,7 @@ func TestTheGracePeriodWaitsForTheRollout(t *testing.T) {
 
 	e.setWorkloadStatus("Deployment", `"conditions":[{"type":"Progressing","status":"False","reason":"ProgressDeadlineExceeded"}]`)
 	e.publish("db", p.spec("shop", "gracePeriod: 0s, revision: 1, every: 1s", fmt.Sprintf(rollout, "")))
-	e.Contains(conditions.GetMessage(e.awaitRollout("db", v1alpha1.RolloutStuckReason), v1alpha1.RollingOutCondition), "progress deadline")
+	e.Contains(conditions.GetMessage(e.awaitRollout(v1alpha1.RolloutStuckReason), v1alpha1.RollingOutCondition), "progress deadline")
 	e.whileDown(func() { time.Sleep(2 * time.Second) })
 	e.reconcile("db")
 	e.True(p.works(old))
@@ -147,7 +147,7 @@ func TestAReturnOrARestoreStillRestarts(t *testing.T) {
 	roll := func(restarts int64) {
 		e.awaitRestarts("Deployment", restarts)
 		e.setWorkloadStatus("Deployment", rolledOut["Deployment"])
-		e.awaitRollout("db", "")
+		e.awaitRollout("")
 	}
 	e.publish("db", spec(0))
 	id := e.credentialID()

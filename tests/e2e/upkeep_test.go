@@ -13,12 +13,12 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 )
 
-// awaitChange waits until a key has other bytes.
-func (e *env) awaitChange(secret, key, old string) {
+// awaitChange waits until a key of Secret "db" has other bytes.
+func (e *env) awaitChange(key, old string) {
 	e.t.Helper()
 	e.await(func() error {
-		if s := e.secretRef(secret); e.load(s) != nil || string(s.Data[key]) == old {
-			return fmt.Errorf("%s of Secret %s is as it was", key, secret)
+		if s := e.secretRef("db"); e.load(s) != nil || string(s.Data[key]) == old {
+			return fmt.Errorf("%s is as it was", key)
 		}
 		return nil
 	})
@@ -42,11 +42,11 @@ func TestTheLastGoodSecretIsRepairedAndRenewedWhateverFails(t *testing.T) {
 			e.fails("db", tc.reason)
 
 			e.delete(e.secretRef("db"))
-			e.awaitChange("db", "a", "")
+			e.awaitChange("a", "")
 			e.patch(e.secretRef("db"), "kubectl-edit", `{"stringData":{"t":"typo"}}`)
-			e.awaitChange("db", "t", "typo")
-			e.awaitChange("db", "tls.crt", data["tls.crt"])
-			e.awaitChange("db", "cred", data["cred"])
+			e.awaitChange("t", "typo")
+			e.awaitChange("tls.crt", data["tls.crt"])
+			e.awaitChange("cred", data["cred"])
 
 			now := e.data("db")
 			e.True(p.works(now))
@@ -114,6 +114,9 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 	e.publish("db", fmt.Sprintf(spec, "team: shop"))
 	e.Equal(keys{"team": "shop", "cluster": "test", "app.kubernetes.io/managed-by": "holdfast"}, get(e, e.recordRef("db")).Labels)
 	e.Equal(1, e.writes("db"))
+	e.patch(e.recordRef("db"), "kubectl-label", `{"metadata":{"labels":{"cluster":null}}}`)
+	e.reconcile("db")
+	e.Equal("test", get(e, e.recordRef("db")).Labels["cluster"])
 	e.declare("db", fmt.Sprintf(spec, "team: not valid"))
 	e.fails("db", v1alpha1.InvalidSpecReason, "spec.secret.recordLabels[team]")
 }
