@@ -89,12 +89,22 @@ func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.R
 		return ctrl.Result{}, writer.ErrStale
 	}
 
+	refusal := r.try(ctx, facts, decision)
+	if errors.Is(refusal, writer.ErrStale) {
+		return ctrl.Result{}, refusal
+	} else if refusal != nil {
+		facts.Refusal = &plan.Problem{Reason: meta.ReconciliationFailedReason, Message: refusal.Error()}
+		if decision, err = r.decide(ctx, facts, backends); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+
 	backends.write(decision.Store)
 	r.issue(ctx, obj, backends, decision.Issue)
 	if r.fights.letsFailureStand(facts, decision) {
 		return ctrl.Result{RequeueAfter: soonest(reviseEvery, nextLook(decision, backends.askIn))}, nil
 	}
-	if err := r.act(ctx, facts, &decision); err != nil {
+	if err := cmp.Or(r.act(ctx, facts, &decision), refusal); err != nil {
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: nextLook(decision, backends.askIn)}, nil
@@ -120,6 +130,14 @@ func (r *GeneratedSecretReconciler) act(ctx context.Context, facts plan.Facts, d
 
 func (r *GeneratedSecretReconciler) writer() writer.Writer {
 	return writer.Writer{Records: r.Client, Others: r.Live, Cache: r.Backends.Secrets}
+}
+
+// try makes a decision's writes in a dry run, if it asks for that.
+func (r *GeneratedSecretReconciler) try(ctx context.Context, facts plan.Facts, d plan.Decision) error {
+	if !d.Trial {
+		return nil
+	}
+	return r.writer().Try(ctx, facts.Object.Namespace, facts.Target, d)
 }
 
 func (r *GeneratedSecretReconciler) write(ctx context.Context, facts plan.Facts, d *plan.Decision) (err error) {
@@ -160,7 +178,7 @@ func (r *GeneratedSecretReconciler) decide(ctx context.Context, facts plan.Facts
 			facts.Answers[question] = backends.answer(ctx, &facts, question, about)
 		}
 		for _, workload := range d.Ask.Workloads {
-			if facts.Workloads[workload], err = r.inspect(ctx, facts.Object, workload); err != nil {
+			if facts.Workloads[workload], err = r.inspect(ctx, facts.Object, d.Ask.Secret, workload); err != nil {
 				return d, fmt.Errorf("reading %s: %w", workload, err)
 			}
 		}

@@ -73,8 +73,9 @@ func (v view) neighbour(ctx context.Context, name client.ObjectKey, candidates [
 	return n, client.IgnoreNotFound(err)
 }
 
+// declares includes the Secret that an object still looks after while its rename is held up.
 func declares(obj *v1alpha1.GeneratedSecret, secret string) bool {
-	return obj.SecretName() == secret && obj.DeletionTimestamp.IsZero()
+	return (obj.SecretName() == secret || obj.Status.Published.SecretName == secret) && obj.DeletionTimestamp.IsZero()
 }
 
 func namespaceLabels(ctx context.Context, reader client.Reader, name string) (map[string]string, error) {

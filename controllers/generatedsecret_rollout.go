@@ -40,7 +40,7 @@ func workloadRef(namespace string, w v1alpha1.Workload) *unstructured.Unstructur
 	return u
 }
 
-func (r *GeneratedSecretReconciler) inspect(ctx context.Context, obj *v1alpha1.GeneratedSecret, w v1alpha1.Workload) (state plan.WorkloadState, _ error) {
+func (r *GeneratedSecretReconciler) inspect(ctx context.Context, obj *v1alpha1.GeneratedSecret, secret string, w v1alpha1.Workload) (state plan.WorkloadState, _ error) {
 	u := workloadRef(obj.Namespace, w)
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(u), u); apierrors.IsNotFound(err) {
 		return plan.WorkloadState{Obstacle: plan.Missing}, nil
@@ -51,7 +51,7 @@ func (r *GeneratedSecretReconciler) inspect(ctx context.Context, obj *v1alpha1.G
 	if err != nil {
 		return state, err
 	}
-	state.Mark, _, _ = unstructured.NestedString(u.Object, markPath(obj.SecretName())...)
+	state.Mark, _, _ = unstructured.NestedString(u.Object, markPath(secret)...)
 	state.Done = result.Status == status.CurrentStatus
 
 	// kstatus calls these done while old pods still run.
@@ -76,12 +76,12 @@ func (r *GeneratedSecretReconciler) inspect(ctx context.Context, obj *v1alpha1.G
 func (r *GeneratedSecretReconciler) restart(ctx context.Context, obj *v1alpha1.GeneratedSecret, restart *plan.Restart) error {
 	for _, w := range restart.Workloads {
 		u := workloadRef(obj.Namespace, w)
-		if err := unstructured.SetNestedField(u.Object, restart.Mark, markPath(obj.SecretName())...); err != nil {
+		if err := unstructured.SetNestedField(u.Object, restart.Mark, markPath(restart.Secret)...); err != nil {
 			return err
 		}
 		// It cannot create a workload: one with no selector is invalid.
 		if err := r.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(u),
-			client.FieldOwner(markName(obj.SecretName())), client.ForceOwnership, client.DisableReadYourWritesConsistency); err != nil {
+			client.FieldOwner(markName(restart.Secret)), client.ForceOwnership, client.DisableReadYourWritesConsistency); err != nil {
 			return fmt.Errorf("cannot restart %s: %s", w, writer.SafeCause(err))
 		}
 	}

@@ -47,11 +47,17 @@ func summariseAsides(place plan.Place) (list []asideSummary) {
 }
 
 // placeOf reads the Secret of the GeneratedSecret with this name or, if there is none, the Secret with it.
+// While a rename is held up, that is the former Secret, unless the new one has something set aside.
 func (a *app) placeOf(ctx context.Context, name string) (plan.Place, error) {
+	former := ""
 	if obj, err := a.object(ctx, name); err == nil {
-		name = obj.SecretName()
+		name, former = obj.SecretName(), obj.Status.Published.SecretName
 	}
-	return a.scope(false).Place(ctx, a.namespace, name)
+	place, err := a.scope(false).Place(ctx, a.namespace, name)
+	if err != nil || former == "" || former == name || len(asidesIn(place)) > 0 {
+		return place, err
+	}
+	return a.scope(false).Place(ctx, a.namespace, former)
 }
 
 // numbered returns the bytes that describe lists under a number.

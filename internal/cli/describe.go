@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -25,7 +26,8 @@ func (a *app) describe() *cobra.Command {
 				return err
 			}
 			s := summarise(obj)
-			place, values, err := a.recall(ctx, obj.SecretName())
+			place, _ := a.placeOf(ctx, obj.Name) // What cannot be read is reported below.
+			_, values, err := a.recall(ctx, cmp.Or(place.Name, obj.SecretName()))
 			switch s.SetAside = summariseAsides(place); {
 			case err != nil && public:
 				return err

@@ -93,6 +93,9 @@ func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, r
 		s.consequences = append(s.consequences, name+" reports: "+conflict)
 	} else {
 		for _, aside := range resolution.Takes(obj, stored) {
+			if i := slices.IndexFunc(obj.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == aside.Key && v.KeptBy != "" }); i >= 0 {
+				return s, fmt.Errorf("%s: %q is kept by %s, so its bytes are changed there", name, aside.Key, obj.Status.Values[i].KeptBy)
+			}
 			s.consequences = append(s.consequences, fmt.Sprintf("%s: %q gets the bytes that were set aside from the %s %s ago", name, aside.Key, aside.From, ageOf(aside)))
 		}
 	}

@@ -87,6 +87,21 @@ func parseMark(text string) (*Mark, error) {
 	return &Mark{Revision: revision, Time: time.Unix(seconds, 0).UTC(), Generated: match[4] == "g", Line: match[5]}, nil
 }
 
+// Someone edits a value by hand and leaves its mark, which then says that Holdfast generated those bytes. So
+// a mark that is as secret as its value, because it is in the same entry, has a sum beside it that shows the edit.
+
+// sumSuffix follows a value's name in the name of its sum. No value's name has that character.
+const sumSuffix = "#"
+
+func sum(mark Mark, data []byte) string {
+	return fmt.Sprintf("%d-%.8x", mark.Time.Unix(), sha256.Sum256(data))
+}
+
+// edited reports whether a sum is for the mark and for other bytes. A controller that writes no sums leaves that of an earlier mark.
+func edited(stored string, mark Mark, data []byte) bool {
+	return strings.HasPrefix(stored, fmt.Sprintf("%d-", mark.Time.Unix())) && stored != sum(mark, data)
+}
+
 // Value is one value in an entry. Its Mark is nil if someone else wrote it.
 type Value struct {
 	Data []byte
@@ -130,6 +145,9 @@ func (l Layout) Read(e backend.Entry, names []string) (map[string]Value, error) 
 			return nil, err
 		}
 		if data := backend.DecodeField(properties[l.property(name)]); len(data) > 0 {
+			if mark != nil && edited(marks[l.property(name)+sumSuffix], *mark, data) {
+				mark.Generated = false
+			}
 			values[name] = Value{data, mark}
 		}
 	}
@@ -145,6 +163,7 @@ func (l Layout) Merge(e backend.Entry, values map[string]Value) backend.Entry {
 	_ = open(e.Value, properties, marks)
 	for name, value := range values {
 		properties[l.property(name)], marks[l.property(name)] = backend.EncodeField(value.Data), value.Mark.String()
+		marks[l.property(name)+sumSuffix] = sum(*value.Mark, value.Data)
 	}
 	var list []string
 	for _, name := range slices.Sorted(maps.Keys(marks)) {

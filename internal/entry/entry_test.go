@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,7 +27,13 @@ func TestFormat1OpensWhole(t *testing.T) {
 	got, err := Layout{}.Read(backend.Entry{Value: stored}, []string{"password", "key", "absent"})
 	require.NoError(t, err)
 	require.Equal(t, want, got)
-	require.Equal(t, string(bytes.TrimSpace(stored)), string(Layout{}.Merge(backend.Entry{Value: []byte(`{"port": 5432}`)}, want).Value))
+
+	withSums, err := os.ReadFile("testdata/format-1-sums.json")
+	require.NoError(t, err)
+	require.Equal(t, string(bytes.TrimSpace(withSums)), string(Layout{}.Merge(backend.Entry{Value: []byte(`{"port": 5432}`)}, want).Value))
+	got, err = Layout{}.Read(backend.Entry{Value: withSums}, []string{"password", "key"})
+	require.NoError(t, err)
+	require.Equal(t, want, got)
 
 	delete(want, "key")
 	for layout, stored := range map[Layout]backend.Entry{
@@ -35,8 +43,22 @@ func TestFormat1OpensWhole(t *testing.T) {
 		got, err := layout.Read(stored, []string{"password"})
 		require.NoError(t, err)
 		require.Equal(t, want, got)
-		require.Equal(t, stored, layout.Merge(backend.Entry{}, want))
+		again := layout.Merge(backend.Entry{}, want)
+		require.Equal(t, stored.Label, again.Label)
+		require.Equal(t, string(stored.Value), regexp.MustCompile(` value#=[-0-9a-f]+`).ReplaceAllString(string(again.Value), ""))
 	}
+}
+
+func TestAnEditThatLeavesTheMarkIsNotTakenForGenerated(t *testing.T) {
+	stored := Layout{}.Merge(backend.Entry{}, map[string]Value{"a": {[]byte("generated"), &Mark{Time: made, Generated: true, Line: "c0ffee"}}})
+	read := func(replacements ...string) bool {
+		got, err := Layout{}.Read(backend.Entry{Value: []byte(strings.NewReplacer(replacements...).Replace(string(stored.Value)))}, []string{"a"})
+		require.NoError(t, err)
+		return got["a"].Mark.Generated
+	}
+	require.True(t, read())
+	require.False(t, read("generated", "typed"))
+	require.True(t, read("generated", "rotated", "1798752739-g", "1798752740-g"), "a controller that writes no sums has rotated it")
 }
 
 func TestAnyBytesSurviveEveryLayout(t *testing.T) {

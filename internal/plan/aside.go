@@ -101,7 +101,9 @@ func (p *planner) supersededByUs(key string) bool {
 	}
 	was, entry := p.lastPublished(key), p.record.Values[key]
 	if p.stamp != nil && slices.Contains(p.stamp.Templates, key) || p.stamp == nil && entry.Version == 0 && slices.Contains(p.status.Published.Keys, key) {
-		return !p.renderedFromLost()
+		// A backup can have an edit in it, and then looks intact.
+		known := p.live.ours(dataKey(key)) || p.stored != nil && p.stamp != nil && digestOf(p.live.Data, slices.Concat(p.stamp.Keys, p.stamp.Templates)) == p.stored.Digest
+		return known && !p.renderedFromLost()
 	}
 	return remakeable(entry) || entry.Origin == v1alpha1.OriginRead ||
 		was.Version == entry.Version && was.Spelling != entry.Spelling ||
@@ -131,7 +133,7 @@ func (p *planner) conserve(r *record.Record) {
 		old := p.stored.Values[name]
 		next, kept := r.Values[name]
 		reencoded := next.Version == old.Version && next.CreatedAt.Equal(old.CreatedAt) && next.Spelling != old.Spelling && !next.Lost()
-		if !kept && p.ordered(Forget, name) || reencoded || remakeable(old) || old.Origin == v1alpha1.OriginRead {
+		if !kept && name == p.forgotten || reencoded || remakeable(old) || old.Origin == v1alpha1.OriginRead {
 			continue
 		}
 		lose := [][]byte{old.Data}

@@ -11,8 +11,9 @@ type Ask struct {
 	Jobs map[string]Job
 	// Backends is answered in Facts.Answers.
 	Backends map[Question]record.Credential
-	// Workloads is answered in Facts.Workloads.
+	// Workloads is answered in Facts.Workloads, with their marks for Secret.
 	Workloads []v1alpha1.Workload
+	Secret    string
 }
 
 // Empty reports whether nothing is asked.

@@ -50,6 +50,7 @@ type planner struct {
 	resolution Resolution
 	ruled      bool            // The resolution has settled something.
 	unruled    *Problem        // Why it cannot be carried out.
+	forgotten  string          // The value that an order has dropped.
 	mayChange  map[string]bool // The values that a lock does not hold in this pass.
 	disputed   map[string]bool // The keys that stay in the Secret as someone else wrote them.
 	overruled  map[string]bool // The keys that are written though someone else sets them.
@@ -109,8 +110,8 @@ func (p *planner) decide() Decision {
 		return waiting(Decision{Record: next}, problem)
 	}
 	// Not what comes from stores, which stays there: a failing pass must not get ahead of the Secret.
-	if p.found = p.record.Clone(); dispute != nil {
-		return p.fail(dispute)
+	if p.found = p.record.Clone(); dispute != nil || p.Refusal != nil {
+		return p.fail(cmp.Or(dispute, p.Refusal))
 	}
 	if !p.spec.Suspend {
 		if recovery := p.surveyStores(); recovery != nil {
@@ -122,7 +123,7 @@ func (p *planner) decide() Decision {
 	if p.outlook.pending || p.outlook.blocking != nil || p.spec.Suspend && p.needsBackends() {
 		return p.holdStill()
 	}
-	if problem := firstProblem(p.pull, p.takeSources, p.checkLost); problem != nil {
+	if problem := firstProblem(p.pull, p.takeSources, p.checkRefilled, p.checkLost); problem != nil {
 		return p.fail(problem)
 	}
 	if p.pulled = p.record.Clone(); p.leaveToFlux() {
@@ -132,7 +133,7 @@ func (p *planner) decide() Decision {
 		return p.fail(problem)
 	}
 	if p.obey(); !p.tendCredentials() {
-		if p.found.Ledger = p.record.Ledger; len(p.found.Ledger) == 0 {
+		if p.found.Ledger = p.record.Ledger; !p.ledgerChanged(p.found) {
 			return waiting(p.fail(nil), p.outlook.trouble)
 		}
 		next, problem := p.seal(p.found)
@@ -233,6 +234,7 @@ func (p *planner) conclude() (d Decision, problem *Problem) {
 		return d, problem
 	}
 	p.report(&d)
+	d.Trial = d.Record != nil && p.supersedesLastGood(d.Secret != nil)
 	p.published = true
 	if d.Problem = cmp.Or(p.outlook.trouble, p.outlook.mirror); p.outlook.unsettled && d.Problem == nil {
 		d.Wait = ForBackend

@@ -10,7 +10,7 @@ import (
 
 // noteExpiry puts Expired before any other reason if the Secret is left with a certificate, token or credential that has ended.
 func (p *planner) noteExpiry(d Decision) Decision {
-	if p.starting == nil {
+	if p.live == nil {
 		return d
 	}
 	name, ended := p.firstExpired(p.inUse)
@@ -21,11 +21,11 @@ func (p *planner) noteExpiry(d Decision) Decision {
 		return d
 	}
 	cause := "Holdfast is about to replace it"
-	switch refusal := p.refusal(name); {
+	switch {
 	case d.Problem != nil:
 		cause = d.Problem.Message
-	case refusal != "":
-		cause = "it was not renewed because " + refusal
+	case p.refusal(name) != "":
+		cause = "it was not renewed because " + p.refusal(name)
 	case p.parts[name].Companion:
 		cause = "its CA must be renewed first"
 	}

@@ -92,7 +92,7 @@ func (p *planner) followRewritten(names []string) *Problem {
 	overruled := false
 	for _, name := range names {
 		switch old := p.record.Values[name]; {
-		case !p.locked(name) || p.unseen(name):
+		case !p.locked(name) && !p.feedsLocked(name) || p.unseen(name):
 			unlocked = append(unlocked, name)
 		case p.ruling(p.inSecret(name, record.SecretSide)) != "":
 			p.record.Values[name] = p.choose(name, old, p.live.Data[name], v1alpha1.OriginAdopted)
@@ -102,9 +102,18 @@ func (p *planner) followRewritten(names []string) *Problem {
 			refused, p.disputed[name] = append(refused, name), true
 		}
 	}
+	removed := p.removedWith(names)
+	for _, name := range removed {
+		if p.overrules(name) {
+			overruled = true
+		} else {
+			p.disputed[name] = true
+		}
+	}
+	removed = slices.DeleteFunc(removed, func(name string) bool { return !p.disputed[name] })
 	for _, name := range unlocked {
 		switch {
-		case len(refused) > 0:
+		case len(refused)+len(removed) > 0:
 			p.setAside(name, record.SecretSide, p.live.Data[name])
 			p.disputed[name] = true
 		case !p.record.Values[name].Lost() && (overruled || p.aside(name, p.live.Data[name]) != nil && p.ruledAgainst(name)):
@@ -112,6 +121,10 @@ func (p *planner) followRewritten(names []string) *Problem {
 		default:
 			p.adopt(name, v1alpha1.OriginAdopted)
 		}
+	}
+	if len(removed) > 0 {
+		return conflictf("%s has rewritten %s of Secret %q and removed %s, which may not belong with the new bytes; stop declaring what it removed, or run %s to write all of the old ones back",
+			quoted(p.live.others(dataKey(names[0]))), quoted(names), p.Target.Name, quoted(removed), p.resolveWith(record.RecordSide, removed...))
 	}
 	if len(refused) == 0 {
 		return nil
@@ -121,8 +134,36 @@ func (p *planner) followRewritten(names []string) *Problem {
 		return conflictf("%s is locked, record %q lacks it, and %s has written it in Secret %q; if those are the right bytes, run %s, or else restore the record from a backup",
 			quoted(refused[:1]), record.Name(p.Target.Name), writer, p.Target.Name, p.resolveWith(record.SecretSide, refused[0]))
 	}
-	return conflictf("%s is locked, and %s has written other bytes to Secret %q; have it write what `holdfast get %s` prints, or %s",
-		quoted(refused), writer, p.Target.Name, p.reference(refused[0]), p.choice(record.SecretSide, refused...))
+	lock := "is locked"
+	if !p.locked(refused[0]) {
+		lock = "is the input of a locked value"
+	}
+	return conflictf("%s %s, and %s has written other bytes to Secret %q; have it write what `holdfast get %s` prints, or %s",
+		quoted(refused), lock, writer, p.Target.Name, p.reference(refused[0]), p.choice(record.SecretSide, refused...))
+}
+
+// removedWith returns the existing values whose keys have left the Secret while others of them were rewritten.
+func (p *planner) removedWith(rewritten []string) []string {
+	if !slices.ContainsFunc(rewritten, func(name string) bool { return p.parts[name].Existing != nil && !p.live.fluxManages(name) }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.names), func(name string) bool {
+		_, present := p.live.Data[name]
+		published := p.stamp.Wrote(name) || p.stamp == nil && slices.Contains(p.status.Published.Keys, name)
+		return present || !published || p.parts[name].Existing == nil || p.parts[name].Hidden || p.record.Values[name].Lost()
+	})
+}
+
+// programOf names the program, if any, whose work it would split or undo to give an existing value other bytes.
+func (p *planner) programOf(name string) string {
+	entry := p.record.Values[name]
+	for _, manager := range p.live.programs(name) {
+		inCompany := slices.ContainsFunc(p.live.keysOf(manager), func(key string) bool { return p.beside()[key] != nil })
+		if p.parts[name].Existing != nil && !p.live.wroteStamp(manager) && (inCompany || entry.Version > 1 && entry.Origin == v1alpha1.OriginAdopted) {
+			return manager
+		}
+	}
+	return ""
 }
 
 // ruledAgainst reports whether an earlier ruling has Holdfast write over a key that it would otherwise follow.

@@ -126,7 +126,7 @@ func (p *planner) readSecret(source v1alpha1.SecretSource, key string) ([]byte, 
 	switch {
 	case !usable:
 		return missing("is missing, empty or SOPS ciphertext")
-	case n.Owner != nil && !n.published(key, abroad):
+	case n.Owner != nil && !n.published(key, abroad), abroad && !n.sharedAsPublished(p.Object.Namespace, p.Neighbours.Labels, key):
 		return nil, &Problem{Reason: v1alpha1.KeyNotFoundReason, unpublished: true,
 			Message: what + " is not as its GeneratedSecret published it, which has yet to write it, or to undo or follow an edit"}
 	}

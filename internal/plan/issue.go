@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/record"
@@ -251,4 +253,10 @@ func (p *planner) balance(r *record.Record) {
 		r.Retire(name, p.recalled[name])
 	}
 	r.Ledger = slices.DeleteFunc(r.Ledger, func(d record.Debt) bool { return r.Using(d.ID) != "" })
+}
+
+// ledgerChanged reports whether r, once balanced, has another ledger than the stored record.
+func (p *planner) ledgerChanged(r *record.Record) bool {
+	p.balance(r)
+	return len(r.Ledger) > 0 && !equality.Semantic.DeepEqual(r.Ledger, cmp.Or(p.stored, &record.Record{}).Ledger)
 }

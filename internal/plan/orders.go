@@ -93,6 +93,7 @@ func (p *planner) obey() {
 		switch {
 		case p.ordered(Forget, name):
 			delete(p.record.Values, name)
+			p.forgotten = name
 		case p.ordered(Rollback, name) && !p.outOfStep(name):
 			next := p.replace(name, entry, entry.Previous, v1alpha1.OriginRestored)
 			_, formats := p.parts[name].Generator.(backend.Formatter)

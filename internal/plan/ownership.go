@@ -203,6 +203,13 @@ func (s *liveSecret) programs(key string) []string {
 	return slices.DeleteFunc(s.others(dataKey(key)), func(manager string) bool { return isPerson(manager) || strings.HasPrefix(manager, "velero") })
 }
 
+// appliedByProgram reports whether a program other than Flux manages a key by server-side apply. Flux forces its way.
+func (s *liveSecret) appliedByProgram(key string) bool {
+	return slices.ContainsFunc(s.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Operation == metav1.ManagedFieldsOperationApply && !isFlux(entry.Manager) && slices.Contains(s.programs(key), entry.Manager)
+	})
+}
+
 // restored reports whether a manager last wrote before the Secret was created. Velero puts such managers back.
 func (s *liveSecret) restored(manager string) bool {
 	return !slices.ContainsFunc(s.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {

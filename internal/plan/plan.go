@@ -34,6 +34,9 @@ type Facts struct {
 	Stores  []Reading
 	Sources map[string]Reading
 
+	// Refusal, if set, is why the API server did not admit the Trial of an earlier Decision.
+	Refusal *Problem
+
 	Neighbours Neighbours
 	Issuing    Issuing
 
@@ -57,6 +60,9 @@ type Decision struct {
 	Issue []record.Debt
 	// Store, if not nil, is the only write. Decide again once its outcome is known.
 	Store *StoreWrite
+	// Trial is true if the writes are the first for an edited spec, and are to be tried in a dry run. If a policy
+	// refuses them, decide again with the Refusal: once the record is stored, it has lost the last good spec.
+	Trial bool
 	// Former, if not nil, is where the writes go in place of the target: the last good Secret, during a rename that is held up.
 	Former *Place
 	// Record is to be stored, unless nil.

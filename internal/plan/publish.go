@@ -21,6 +21,9 @@ type SecretWrite struct {
 	// Remove is what to take out first. It is no longer declared, and an apply
 	// would leave it because another writer manages it too.
 	Remove Parts
+	// Leave names keys of Desired that are not to be applied. They are right already, and a program
+	// applies them: if Holdfast managed them too, the API server would refuse that program's next change.
+	Leave []string
 	// Recreate is true if the Secret has to be deleted first.
 	Recreate bool
 	// Undoes names the field managers whose edit this write merely reverses, if that is all it does.
@@ -91,6 +94,9 @@ func (p *planner) publish(d *Decision) *Problem {
 		return slices.DeleteFunc(names, func(name string) bool { return p.live.ours(at(name)) && len(p.live.others(at(name))) == 0 })
 	}
 	if !diff.recreate {
+		w.Leave = slices.DeleteFunc(sortedKeys(desired.Data), func(key string) bool {
+			return p.parts[key].Existing == nil || slices.Contains(diff.changed, key) || !p.live.appliedByProgram(key)
+		})
 		// A key that Holdfast gave back to an adopted Secret is its alone too, but was never applied.
 		unapplied := slices.DeleteFunc(slices.Clone(diff.dropped.Keys), p.stamp.Wrote)
 		w.Remove = Parts{slices.Compact(slices.Sorted(slices.Values(append(shared(diff.dropped.Keys, dataKey), unapplied...)))), shared(diff.dropped.Labels, label), shared(diff.dropped.Annotations, annotation)}

@@ -2,9 +2,11 @@ package plan
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/tenancy"
 )
 
 // published reports whether a reader may take a key of a Secret that has an Owner. Someone
@@ -41,6 +43,18 @@ func (n Neighbour) published(key string, abroad bool) bool {
 		keys = slices.Concat(m.stamp.Keys, m.stamp.Templates)
 	}
 	return digestOf(n.Secret.Data, keys) == m.stored.Digest || stamped && m.stored.Digest == "" && m.stamp.Lineage == m.stored.Lineage
+}
+
+// sharedAsPublished reports whether the consent is for the Secret as it is. One commit removes a key and shares
+// the rest, and fails for another reason: the last good Secret still has that key, and no spec ever shared it.
+func (n Neighbour) sharedAsPublished(namespace string, labels map[string]string, key string) bool {
+	if n.Owner.Status.Published.Generation == n.Owner.Generation {
+		return true
+	}
+	m, _ := read(Place{Name: n.Secret.Name, Secret: n.Secret, Record: n.Record})
+	var last v1alpha1.GeneratedSecretSpec
+	return m.stored != nil && m.stamp != nil && json.Unmarshal(m.stored.Spec, &last) == nil && tenancy.SharesKey(last.ShareWith, namespace, labels, key) &&
+		digestOf(n.Secret.Data, slices.Concat(m.stamp.Keys, m.stamp.Templates)) == m.stored.Digest
 }
 
 // digestOf returns the digest that a record has for some keys of a Secret.

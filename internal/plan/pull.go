@@ -127,21 +127,22 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 		if there.Mark != nil && p.justAdopted(name) {
 			here.Revision = there.Mark.Revision // The store knows which rotations this value has seen.
 		}
-	case here.Lost() && (older || here.Origin == v1alpha1.OriginGenerated && there.Mark != nil && there.Mark.Time.Before(here.CreatedAt)):
+	case here.Lost() && (older || p.isNotTheLost(name, there)):
 		if p.ruling(dispute{name, record.StoreSide, there.Data, []record.Side{record.StoreSide}}) == "" {
 			return p.preserve(name, record.StoreSide, there.Data) // It is reported as lost, or made anew if that is asked.
 		}
-		here = p.takeAsNew(s, name, here, there)
+		here, p.mayChange[name] = p.takeAsNew(s, name, here, there), true
 	case older:
 		return p.preserve(name, record.StoreSide, there.Data)
 	case here.Lost():
+		p.mayChange[name] = there.Mark != nil && there.Mark.Generated && there.Mark.Time.After(here.CreatedAt)
 		here = p.take(s, name, here, there)
 	case !synced:
 		conflict = fmt.Sprintf("%q differs between Secret %q and %s, which have no common history", name, p.Target.Name, s.title)
-	case here.Version > last.Version && (bytes.Equal(there.Data, here.Previous) || !s.Entry.Time.After(last.At) || there.Mark != nil && there.Mark.Time.Equal(last.Made)):
+	case here.Version > last.Version && (p.once(name, there.Data) || !s.Entry.Time.After(last.At) || there.Mark != nil && there.Mark.Time.Equal(last.Made)):
 		return p.preserve(name, record.StoreSide, there.Data) // Only the Secret's keeper has changed it.
-	case here.Version > last.Version || p.keeper(name) != "":
-		conflict = fmt.Sprintf("%q was changed in %s, but %s sets it in Secret %q", name, s.title, cmp.Or(p.keeper(name), "someone else"), p.Target.Name)
+	case here.Version > last.Version || p.keeper(name) != "" || p.programOf(name) != "":
+		conflict = fmt.Sprintf("%q was changed in %s, but %s sets it in Secret %q", name, s.title, cmp.Or(p.keeper(name), p.programOf(name), "someone else"), p.Target.Name)
 	case p.locked(name) && !rotated:
 		conflict = fmt.Sprintf("%q is locked and was changed in %s, and not by a rotation", name, s.title)
 	default:
@@ -169,6 +170,19 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 	}
 	p.record.Values[name] = s.inStep(here, there)
 	return nil
+}
+
+// isNotTheLost reports whether a store's bytes cannot stand for a generated value that is lost: they are older, or they are an edit by hand and it is locked.
+func (p *planner) isNotTheLost(name string, there entry.Value) bool {
+	here := p.record.Values[name]
+	return here.Origin == v1alpha1.OriginGenerated &&
+		(there.Mark != nil && there.Mark.Time.Before(here.CreatedAt) || p.locked(name) && (there.Mark == nil || !there.Mark.Generated))
+}
+
+// once reports whether bytes have been the value before its present ones.
+func (p *planner) once(name string, data []byte) bool {
+	aside := p.aside(name, data)
+	return bytes.Equal(data, p.record.Values[name].Previous) || bytes.Equal(data, p.starting[name].Data) || aside != nil && aside.From == record.RecordSide
 }
 
 // storeRuling returns the ruling on a store's bytes. Against a store, the Secret and the record are one side, under either name.

@@ -219,7 +219,7 @@ func (p *planner) settleHistories() *Problem {
 		next := ours
 		switch p.ruling(p.inSecret(name, record.SecretSide, record.RecordSide)) {
 		case "":
-			open = append(open, name)
+			open, p.disputed[name], p.record.Values[name] = append(open, name), true, ours
 			continue
 		case record.SecretSide:
 			next = supersede(ours, theirs.Info)
@@ -235,7 +235,7 @@ func (p *planner) settleHistories() *Problem {
 		p.record.Values[name] = next
 	}
 	switch {
-	case len(open) == 0:
+	case len(open) == 0, p.upkeep != nil && !p.foreign:
 		return nil
 	case !p.foreign:
 		return conflictf("%s is locked, and Secret %q has been replaced by a copy with other bytes; %s", quoted(open), p.Target.Name, p.choice(record.SecretSide, open...))
@@ -243,16 +243,18 @@ func (p *planner) settleHistories() *Problem {
 	return conflictf("Secret %q and record %q have separate histories and differ in %s; %s", p.Target.Name, p.Target.Record.Name, quoted(open), p.choice(record.SecretSide, open...))
 }
 
-// lockedAndOvertaken returns the locked values of which the Secret shows a later version that this object never published.
-// A Secret that is ahead usually means that the record is an old backup, but not if the status agrees with the record.
+// lockedAndOvertaken returns the locked values of which the Secret shows a later version that this object never published. A Secret that is
+// ahead usually means that the record is an old backup, but not if the status agrees with the record, or the record has seen those bytes.
 func (p *planner) lockedAndOvertaken() []string {
-	if p.stored == nil || p.stamp == nil || p.foreign || p.status.Published.Lineage != p.stored.Lineage {
+	if p.stored == nil || p.stamp == nil || p.foreign {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(p.names), func(name string) bool {
-		was, now := p.stored.Values[name], p.record.Values[name]
-		return !p.locked(name) || was.Lost() || now.Lost() || bytes.Equal(was.Data, now.Data) ||
-			p.reported(name).Version != was.Version || p.live.ours(dataKey(name)) && !p.live.restored(v1alpha1.ControllerName)
+		was := p.stored.Values[name]
+		data, present := p.live.value(name)
+		witnessed := p.status.Published.Lineage == p.stored.Lineage && p.reported(name).Version == was.Version || p.aside(name, data) != nil
+		return !p.locked(name) || was.Lost() || !present || bytes.Equal(was.Data, data) || p.stamp.Values[name].Version <= was.Version ||
+			!witnessed || p.live.ours(dataKey(name)) && !p.live.restored(v1alpha1.ControllerName)
 	})
 }
 

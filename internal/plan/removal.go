@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -19,8 +20,8 @@ type Removal struct {
 	Stamp  bool
 	Keys   []string
 	Return map[string][]byte
-	// Remains, unless nil, is what the record is cut down to: no values, and a
-	// ledger of the credentials to revoke. With an empty ledger, the record is deleted.
+	// Remains, unless nil, is what the record is cut down to: a
+	// ledger of the credentials to revoke. If that leaves nothing, the record is deleted.
 	Remains *record.Record
 }
 
@@ -40,7 +41,14 @@ func Remove(obj *v1alpha1.GeneratedSecret, place, target Place, others []v1alpha
 	if movedOn := last != nil && last.Lineage == m.record.Lineage && last.Left[place.Name] == obj.UID; !movedOn && !publishedBy(obj, m.record) {
 		return Removal{}
 	}
-	return remove(m, place, obj.Spec.Values, appliers, now, defaultGrace)
+	removal := remove(m, place, obj.Spec.Values, appliers, now, defaultGrace)
+	if isImmutable(place.Secret) { // It cannot take them back, so the record keeps them.
+		for name := range removal.Return {
+			removal.Remains.Values[name] = m.record.Values[name]
+		}
+		removal.Return = nil
+	}
+	return removal
 }
 
 // RemoveReleased decides what goes when someone names a Secret that no object declares. Its credentials get no grace period.
@@ -49,7 +57,15 @@ func RemoveReleased(place Place, appliers []string, now time.Time) Removal {
 	if problem != nil || m.record == nil {
 		return Removal{}
 	}
-	return remove(m, place, nil, appliers, now, 0)
+	removal := remove(m, place, nil, appliers, now, 0)
+	if isImmutable(place.Secret) {
+		removal.Return = nil
+	}
+	return removal
+}
+
+func isImmutable(secret *corev1.Secret) bool {
+	return secret != nil && ptr.Deref(secret.Immutable, false)
 }
 
 func remove(m memory, place Place, values map[string]v1alpha1.Value, appliers []string, now time.Time, defaultGrace time.Duration) Removal {
@@ -76,13 +92,13 @@ func remove(m memory, place Place, values map[string]v1alpha1.Value, appliers []
 			removal.Remains.Ledger[i].GraceFrom, removal.Remains.Ledger[i].RevokeAt = now.UTC(), now.UTC().Add(grace)
 		}
 	}
-	if place.Secret == nil {
+	if m.stamp == nil { // Whatever has the name now is someone else's.
 		return removal
 	}
 	live := newLiveSecret(place.Secret, appliers)
 	shared := m.record.Adopted || live.flux != "" || live.owner != "" ||
 		slices.ContainsFunc(sortedKeys(live.Data), func(key string) bool { return !m.stamp.Wrote(key) || live.edited(key) })
-	if removal.Secret = m.stamp != nil && !shared; removal.Secret {
+	if removal.Secret = !shared; removal.Secret {
 		return removal
 	}
 	removal.Return = map[string][]byte{}
@@ -93,9 +109,9 @@ func remove(m memory, place Place, values map[string]v1alpha1.Value, appliers []
 		}
 	}
 	removal.Keys = slices.DeleteFunc(removal.Keys, func(key string) bool { return !m.stamp.Wrote(key) || live.edited(key) })
-	removal.Stamp = m.stamp != nil || len(removal.Return) > 0
-	if ptr.Deref(live.Immutable, false) {
-		removal.Keys, removal.Return = nil, nil
+	removal.Stamp = true
+	if isImmutable(place.Secret) {
+		removal.Keys = nil
 	}
 	return removal
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -90,6 +91,8 @@ func (p *planner) predecessor() (*record.Record, *Problem) {
 		}
 		related := p.record != nil && m.record.Lineage == p.record.Lineage
 		switch {
+		case last && related && !rendered(p.memory) && movedOn(m.record, p.record):
+			return m.record, nil // The rename is held up, and the former Secret has been renewed since it began.
 		case related && m.record.Sequence <= p.record.Sequence && (!last || p.holds(p.record)):
 		case last:
 			return p.followOn(m.record), nil
@@ -111,9 +114,24 @@ func (p *planner) predecessor() (*record.Record, *Problem) {
 	named, problem := p.renamedFrom()
 	if namesake != nil && (named == nil && problem == nil || named != nil && named.Lineage == namesake.Lineage) {
 		p.renameUnmet = false
-		return p.followOn(namesake), nil
+		return p.withoutOthersCredentials(p.followOn(namesake)), nil
 	}
 	return named, problem
+}
+
+// withoutOthersCredentials returns a namesake's record less the credentials that this object does not declare. Deleting it must not revoke those.
+func (p *planner) withoutOthersCredentials(r *record.Record) *record.Record {
+	if r.Holder == p.spec.RenamedFrom || r.Secret == p.spec.RenamedFrom {
+		return r
+	}
+	r = r.Clone()
+	maps.DeleteFunc(r.Values, func(name string, entry record.Entry) bool { return entry.Credential != nil && !p.declares(name) })
+	return r
+}
+
+// rendered reports whether a place's Secret has been, or is about to be, written from its record as that is now.
+func rendered(m memory) bool {
+	return len(m.record.Spec) > 0 || m.stamp != nil && m.stamp.Sequence >= m.record.Sequence
 }
 
 func laterRecord(a, b *record.Record) *record.Record {
@@ -290,7 +308,7 @@ func (p *planner) absorb(next, from *record.Record) *Problem {
 		if related {
 			ours = complete(ours, there)
 		}
-		switch lockedHere := p.locked(name) && p.status.Published.SecretName == p.Target.Name && !p.publishedIt(from); {
+		switch lockedHere := p.locked(name) && !p.publishedIt(from); {
 		case !known, ours.Lost() && !related && inTarget:
 			ours = target.Values[name]
 		case there.Lost(), bytes.Equal(there.Data, ours.Data), ours.Lost() && !inTarget:

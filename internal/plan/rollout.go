@@ -35,7 +35,8 @@ type WorkloadState struct {
 // Restart is the setting of a mark on workloads.
 type Restart struct {
 	Workloads []v1alpha1.Workload
-	Mark      string
+	// Secret is the one that the mark is for.
+	Secret, Mark string
 }
 
 func (p *planner) rolling() bool { return p.record.RolledOut < p.record.Changes }
@@ -92,7 +93,7 @@ func (p *planner) rollOut(d *Decision) {
 		return
 	}
 	d.Rollout = &Problem{Reason: meta.ProgressingReason, Message: "waiting for the workloads in spec.rollout to run with the new data"}
-	if d.Writes() || p.spec.Suspend || p.upkeep != nil && p.upkeep.former {
+	if d.Writes() || p.spec.Suspend || p.upkeep != nil && !p.upkeep.renews {
 		return
 	}
 	mark, done := p.record.Mark, true
@@ -101,7 +102,7 @@ func (p *planner) rollOut(d *Decision) {
 	for _, workload := range p.spec.Rollout {
 		state, inspected := p.Workloads[workload]
 		if !inspected {
-			p.ask.Workloads = append(p.ask.Workloads, workload)
+			p.ask.Workloads, p.ask.Secret = append(p.ask.Workloads, workload), p.Target.Name
 			continue
 		}
 		if state.Mark != mark && state.Obstacle != Missing {
@@ -126,7 +127,7 @@ func (p *planner) rollOut(d *Decision) {
 		p.passed(p.Now.Add(rolloutPoll))
 	}
 	if len(restart) > 0 {
-		d.Restart = &Restart{restart, mark}
+		d.Restart = &Restart{restart, p.Target.Name, mark}
 	}
 }
 

@@ -64,6 +64,12 @@ func (p *planner) seal(r *record.Record) (*record.Record, *Problem) {
 	if r.SetAside = slices.Clone(p.asides); p.ruled {
 		r.Resolved = digest(p.Object.Annotations[v1alpha1.OrderAnnotation])
 	}
+	if _, kept := r.Values[p.forgotten]; p.forgotten != "" && !kept {
+		r.SetAside = slices.DeleteFunc(r.SetAside, func(a record.Aside) bool { return a.Key == p.forgotten })
+	}
+	if p.spec.Suspend && p.stored != nil { // These can wait, and do not make the Secret out of date.
+		r.Spec, r.PublishedFor, r.Labels, r.Beside = p.stored.Spec, p.stored.PublishedFor, p.stored.Labels, p.stored.Beside
+	}
 	p.balance(r)
 	if r.Sequence = p.base; p.unchanged(r) {
 		return nil, nil // The usual case, without the work below.
@@ -75,14 +81,18 @@ func (p *planner) seal(r *record.Record) (*record.Record, *Problem) {
 		r.Sequence, r.Namespace = r.Sequence+1, p.Object.Namespace
 	}
 	dateRulings(r)
-	if problem := p.fit(r); problem != nil || p.stored != nil && bytes.Equal(r.Encode(), p.stored.Encode()) && includes(p.Target.Record.Labels, r.Labels) {
+	if problem := p.fit(r); problem != nil || p.stored != nil && bytes.Equal(r.Encode(), p.stored.Encode()) && p.labelled(r) {
 		return nil, problem
 	}
 	return r, nil
 }
 
 func (p *planner) unchanged(r *record.Record) bool {
-	return p.stored != nil && bytes.Equal(r.Encode(), p.Target.Record.Data[record.Key]) && includes(p.Target.Record.Labels, r.Labels)
+	return p.stored != nil && bytes.Equal(r.Encode(), p.Target.Record.Data[record.Key]) && p.labelled(r)
+}
+
+func (p *planner) labelled(r *record.Record) bool {
+	return p.spec.Suspend || includes(p.Target.Record.Labels, r.Labels)
 }
 
 func dateRulings(r *record.Record) {

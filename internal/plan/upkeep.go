@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
@@ -41,7 +42,7 @@ func (p *planner) notePublication() {
 	if p.upkeep != nil {
 		return
 	}
-	kept := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout}
+	kept := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout, ShareWith: p.spec.ShareWith}
 	for name, value := range kept.Values {
 		value.Rotation.Revision, value.Rotation.Every = 0, ""
 		kept.Values[name] = value
@@ -53,6 +54,14 @@ func (p *planner) notePublication() {
 		p.record.PublishedFor = p.Object.UID
 	}
 	p.record.Spec = spec
+}
+
+// supersedesLastGood reports whether the record is about to take on a spec, or labels, that a policy may yet refuse.
+func (p *planner) supersedesLastGood(writesSecret bool) bool {
+	if p.upkeep != nil || p.stored == nil {
+		return p.upkeep == nil && p.carried != nil
+	}
+	return writesSecret && (p.carried != nil || len(p.stored.Spec) > 0 && !bytes.Equal(p.stored.Spec, p.record.Spec)) || !maps.Equal(p.stored.Labels, p.record.Labels)
 }
 
 // keepUp adds the upkeep of the last good Secret to a decision that publishes nothing. It returns the planner that knows that Secret best.
@@ -93,9 +102,9 @@ func (p *planner) keepUp(failed Decision) (Decision, *planner) {
 
 // lastGood returns the planner for the Secret that the object last published, or nil if there is none or nothing is to be done.
 func (p *planner) lastGood(renews bool) *planner {
-	place, stored, overtaken := p.lastPlace()
+	place, stored := p.lastPlace()
 	m, _ := read(place)
-	u := &upkeep{renews: renews && !overtaken, former: place.Name != p.Target.Name}
+	u := &upkeep{renews: renews, former: place.Name != p.Target.Name}
 	switch {
 	case place.Name == "":
 		return nil
@@ -107,10 +116,10 @@ func (p *planner) lastGood(renews bool) *planner {
 	obj.Generation, obj.Annotations = p.status.Published.Generation, maps.Clone(obj.Annotations)
 	delete(obj.Annotations, v1alpha1.OrderAnnotation)
 	if u.guessed = len(stored.Spec) == 0 || json.Unmarshal(stored.Spec, &obj.Spec) != nil || obj.Spec.Undecodable != ""; u.guessed {
-		obj.Spec = p.guessSpec(stored, m.stamp)
+		obj.Spec = p.guessSpec(stored, place.Secret, m.stamp)
 	}
-	if obj.Spec.Secret.Name, obj.Spec.Secret.RecordLabels = place.Name, p.spec.Secret.RecordLabels; p.starting == nil {
-		obj.Spec.Secret.RecordLabels = stored.Labels // The present ones may be what is invalid.
+	if obj.Spec.Secret.Name, obj.Spec.Secret.RecordLabels = place.Name, p.spec.Secret.RecordLabels; p.starting == nil || p.Refusal != nil {
+		obj.Spec.Secret.RecordLabels = stored.Labels // The present ones may be what is wrong.
 	}
 	for name, value := range obj.Spec.Values {
 		obj.Spec.Values[name] = p.asItStands(name, value)
@@ -126,9 +135,8 @@ func (p *planner) lastGood(renews bool) *planner {
 	return next
 }
 
-// lastPlace returns where the object last published, and the record there, which may be empty.
-// overtaken is true if the values have since been carried on to a place where they are not published yet.
-func (p *planner) lastPlace() (last Place, stored *record.Record, overtaken bool) {
+// lastPlace returns where the object last published, and the record there, which may have been rebuilt from the Secret.
+func (p *planner) lastPlace() (last Place, stored *record.Record) {
 	var best, latest record.Header
 	for _, place := range append([]Place{p.Target}, p.Former...) {
 		m, problem := recall(place, p.Object)
@@ -140,20 +148,25 @@ func (p *planner) lastPlace() (last Place, stored *record.Record, overtaken bool
 		}
 		isTarget := place.Name == p.Target.Name
 		ours := place.Rival == "" && (p.holds(m.record) || isTarget && p.starting != nil && p.carried == nil)
-		rendered := len(m.record.Spec) > 0 || m.stamp != nil || m.record.Digest != "" && len(p.Former) == 0
-		if ours && rendered && (isTarget || place.Name == p.status.Published.SecretName) && m.record.Sequence > best.Sequence {
+		reported := place.Name == p.status.Published.SecretName
+		published := rendered(m) || (reported || len(p.Former) == 0) && (m.stamp != nil || m.record.Digest != "")
+		if ours && published && (isTarget || reported) && m.record.Sequence > best.Sequence {
 			last, stored, best = place, m.record, m.record.Header
 		}
 	}
-	if overtaken = latest.Sequence > best.Sequence; overtaken && last.Name != p.status.Published.SecretName {
-		return Place{}, nil, false // It is a place that was left behind.
+	if latest.Sequence > best.Sequence && last.Name != p.status.Published.SecretName {
+		return Place{}, nil // It is a place that was left behind.
 	}
-	return last, stored, overtaken
+	return last, stored
 }
 
 // guessSpec returns the present spec without what has never been published. It is used only if it gives the same Secret.
-func (p *planner) guessSpec(stored *record.Record, stamp *record.Stamp) v1alpha1.GeneratedSecretSpec {
+func (p *planner) guessSpec(stored *record.Record, secret *corev1.Secret, stamp *record.Stamp) v1alpha1.GeneratedSecretSpec {
 	spec := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout}
+	if p.status.Published.Generation != p.Object.Generation {
+		spec.Secret = shapeOf(secret, stamp)
+		spec.Secret.Template = p.spec.Secret.Template
+	}
 	maps.DeleteFunc(spec.Values, func(name string, _ v1alpha1.Value) bool {
 		return stored.Values[name].Version == 0 && stored.Values[name+".key"].Version == 0
 	})
@@ -161,6 +174,17 @@ func (p *planner) guessSpec(stored *record.Record, stamp *record.Stamp) v1alpha1
 		maps.DeleteFunc(spec.Secret.Template, func(key, _ string) bool { return !stamp.Wrote(key) && !slices.Contains(p.status.Published.Keys, key) })
 	}
 	return spec
+}
+
+// shapeOf returns the labels, annotations and immutability that Holdfast gave a Secret, as far as its stamp tells.
+func shapeOf(secret *corev1.Secret, stamp *record.Stamp) (shape v1alpha1.SecretSpec) {
+	if stamp == nil {
+		return shape
+	}
+	shape.Labels, shape.Annotations, shape.Immutable = maps.Clone(secret.Labels), maps.Clone(secret.Annotations), stamp.Immutable
+	maps.DeleteFunc(shape.Labels, func(key, _ string) bool { return !slices.Contains(stamp.Labels, key) })
+	maps.DeleteFunc(shape.Annotations, func(key, _ string) bool { return !slices.Contains(stamp.Annotations, key) })
+	return shape
 }
 
 // asItStands returns a value of the last good spec with those present settings that keep something from happening.
@@ -250,14 +274,14 @@ func (p *planner) freeze() bool {
 	return true
 }
 
-// showsAny reports whether a template's text depends on what is lost of some values, by rendering it with two stand-ins.
+// showsAny reports whether a template's text depends on what some values had lost at the start, by rendering it with two stand-ins.
 func (p *planner) showsAny(key, text string, holes []string) bool {
 	var results [2][]byte
 	for i, standIn := range [][]byte{[]byte("one"), []byte("another")} {
 		values := map[string][]byte{}
 		for _, name := range p.names {
 			entry := p.record.Values[name]
-			if values[name] = entry.Data; entry.Lost() {
+			if values[name] = entry.Data; entry.Lost() || slices.Contains(holes, name) && p.starting[name].Lost() {
 				values[name] = standIn
 			}
 			for detail, text := range cmp.Or(entry.Credential, &record.Credential{}).Details {
@@ -280,8 +304,13 @@ func (p *planner) showsAny(key, text string, holes []string) bool {
 
 // followExpiring follows the sources whose copies would expire. All that is read from one of them is followed, or none, so that no pair is split.
 func (p *planner) followExpiring(present *planner) {
-	if present.record == nil {
-		return
+	p.surveySecrets()
+	for _, name := range p.names {
+		// Stores are read for the present spec alone.
+		from, r := p.parts[name].FromStore, p.Sources[name]
+		if from != nil && equality.Semantic.DeepEqual(from, present.spec.Values[name].FromStore) && r.Problem == nil {
+			p.fetched[name], _ = extract(from, r)
+		}
 	}
 	groups := map[string][]string{}
 	for _, name := range p.names {
@@ -293,16 +322,11 @@ func (p *planner) followExpiring(present *planner) {
 	}
 	for _, names := range groups {
 		if slices.ContainsFunc(names, p.wouldExpire) && !slices.ContainsFunc(names, func(name string) bool {
-			data := present.fetched[name]
-			if len(data) == 0 {
-				return true
-			}
-			then, _ := p.sourceOf(name)
-			now, _ := present.sourceOf(name)
-			return then != now || p.locked(name) && !bytes.Equal(data, p.record.Values[name].Data)
+			data := p.fetched[name]
+			return len(data) == 0 || p.locked(name) && !bytes.Equal(data, p.record.Values[name].Data)
 		}) {
 			for _, name := range names {
-				_ = p.takeSource(name, present.fetched[name]) // With no lock in the way, only a lack of room can refuse it.
+				_ = p.takeSource(name, p.fetched[name]) // With no lock in the way, only a lack of room can refuse it.
 			}
 		}
 	}
@@ -320,13 +344,18 @@ func (p *planner) wouldExpire(name string) bool {
 	return owner != nil && slices.ContainsFunc(owner.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Credential != "" || !v.ExpiresAt.IsZero() })
 }
 
-// giveWay leaves to others the keys and the metadata that they would set back, so that a conflict over one stops no other.
+// giveWay leaves to others the keys and the metadata that they would set back, and edits that there is no room to keep, so that a conflict over one key stops no other.
 func (p *planner) giveWay() bool {
 	if _, problem := p.render(p.showsPrevious); problem != nil {
 		return false
 	}
 	for key, data := range p.content.all() {
-		if !bytes.Equal(data, p.live.Data[key]) && p.claimant(key) != "" && !p.overruled[key] {
+		if bytes.Equal(data, p.live.Data[key]) || p.disputed[key] {
+			continue
+		}
+		if p.claimant(key) != "" && !p.overruled[key] {
+			p.disputed[key] = true
+		} else if _, noRoom := p.preserveKeys([]string{key}); noRoom != nil {
 			p.disputed[key] = true
 		}
 	}

@@ -85,39 +85,73 @@ func relabel(stored *corev1.Secret, rec *record.Record) map[string]string {
 	return labels
 }
 
-// Publish writes the user's Secret over live, which may be nil, and returns its UID.
-func (r Writer) Publish(ctx context.Context, live *corev1.Secret, w *plan.SecretWrite) (types.UID, error) {
+// Try makes a dry run of the writes that a policy may refuse for their shape: that of the Secret, and that of a record with other labels.
+func (r Writer) Try(ctx context.Context, namespace string, place plan.Place, d plan.Decision) error {
+	dry := Writer{Records: client.NewDryRunClient(r.Others), Others: client.NewDryRunClient(r.Others)}
+	if stored := plan.Stored(place); stored == nil || !maps.Equal(stored.Labels, d.Record.Labels) {
+		if err := dry.Store(ctx, namespace, place.Record, d.Record); err != nil {
+			return err
+		}
+	}
+	switch {
+	case d.Secret == nil:
+		return nil
+	case d.Secret.Recreate:
+		return r.admits(ctx, d.Secret.Desired)
+	}
+	if _, err := dry.removeParts(ctx, place.Secret, d.Secret.Remove); err != nil {
+		return err
+	}
+	_, err := dry.apply(ctx, place.Secret, d.Secret)
+	return err
+}
+
+// apply applies Holdfast's part of a Secret over current or, with nil, creates it.
+func (r Writer) apply(ctx context.Context, current *corev1.Secret, w *plan.SecretWrite) (*corev1.Secret, error) {
 	want := w.Desired
 	apply := corev1ac.Secret(want.Name, want.Namespace).
 		WithLabels(want.Labels).WithAnnotations(want.Annotations).WithType(want.Type).WithData(want.Data).
 		WithResourceVersion(createOnly)
-	apply.Immutable = want.Immutable
-
-	if w.Recreate {
-		if err := r.makeWay(ctx, live, want); err != nil {
-			return "", err
-		}
-	} else if live != nil {
-		current := live.DeepCopy()
-		if !w.Remove.Empty() {
-			remove(current.Data, w.Remove.Keys)
-			remove(current.Labels, w.Remove.Labels)
-			remove(current.Annotations, w.Remove.Annotations)
-			if err := r.patch(ctx, live, current); err != nil {
-				return "", err
-			}
-		}
+	remove(apply.Data, w.Leave)
+	if apply.Immutable = want.Immutable; current != nil {
 		apply.WithUID(current.UID).WithResourceVersion(current.ResourceVersion)
 	}
-
 	body, err := json.Marshal(apply)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	// As a patch, because the result of Apply would lack the managed fields.
 	written := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: want.Namespace, Name: want.Name}}
-	if err := r.Others.Patch(ctx, written, client.RawPatch(types.ApplyPatchType, body), FieldOwner, client.ForceOwnership); err != nil {
-		return "", policyError("apply", want.Name, "spec.secret.labels", err)
+	err = r.Others.Patch(ctx, written, client.RawPatch(types.ApplyPatchType, body), FieldOwner, client.ForceOwnership)
+	return written, policyError("apply", want.Name, "spec.secret.labels", err)
+}
+
+// removeParts returns the Secret, which may be nil, once they are out of it.
+func (r Writer) removeParts(ctx context.Context, live *corev1.Secret, parts plan.Parts) (*corev1.Secret, error) {
+	if live == nil || parts.Empty() {
+		return live, nil
+	}
+	current := live.DeepCopy()
+	remove(current.Data, parts.Keys)
+	remove(current.Labels, parts.Labels)
+	remove(current.Annotations, parts.Annotations)
+	return current, r.patch(ctx, live, current)
+}
+
+// Publish writes the user's Secret over live, which may be nil, and returns its UID.
+func (r Writer) Publish(ctx context.Context, live *corev1.Secret, w *plan.SecretWrite) (_ types.UID, err error) {
+	want := w.Desired
+	if w.Recreate {
+		live, err = nil, r.makeWay(ctx, live, want)
+	} else {
+		live, err = r.removeParts(ctx, live, w.Remove)
+	}
+	if err != nil {
+		return "", err
+	}
+	written, err := r.apply(ctx, live, w)
+	if err != nil {
+		return "", err
 	}
 	r.Cache.Hold(written)
 	for key, data := range want.Data {
@@ -136,12 +170,15 @@ func remove[V any](from map[string]V, keys []string) {
 
 // makeWay deletes the Secret, but only if its successor would be admitted.
 func (r Writer) makeWay(ctx context.Context, live, successor *corev1.Secret) error {
-	// The name is checked last, after validation and admission.
-	err := r.Others.Create(ctx, successor.DeepCopy(), FieldOwner, client.DryRunAll)
-	if client.IgnoreAlreadyExists(err) != nil {
-		return SecretError("recreate", live.Name, err)
+	if err := r.admits(ctx, successor); err != nil {
+		return err
 	}
 	return deleteSecret(ctx, r.Others, live)
+}
+
+func (r Writer) admits(ctx context.Context, successor *corev1.Secret) error {
+	// The name is checked last, after validation and admission.
+	return SecretError("recreate", successor.Name, client.IgnoreAlreadyExists(r.Others.Create(ctx, successor.DeepCopy(), FieldOwner, client.DryRunAll)))
 }
 
 func (r Writer) patch(ctx context.Context, from, to *corev1.Secret) error {

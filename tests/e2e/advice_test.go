@@ -58,6 +58,14 @@ func (s *scene) write(manager, key, text string) {
 	s.patch(s.secretRef("db"), manager, fmt.Sprintf(`{"stringData":{%q:%q}}`, key, text))
 }
 
+// restoreLaterCopy puts there the Secret of a cluster that began as a copy of this one, and has rotated "a" since.
+func (s *scene) restoreLaterCopy() {
+	later := s.backup(s.secretRef("db"))
+	later.Data["a"] = []byte(s.theirs())
+	later.Annotations[v1alpha1.StampAnnotation] = strings.NewReplacer(`"a":{"version":1`, `"a":{"version":2`, `"sequence":1`, `"sequence":5`).Replace(later.Annotations[v1alpha1.StampAnnotation])
+	s.restore(later)
+}
+
 // otherHistory returns the Secret of another installation of the object.
 func (s *scene) otherHistory() *corev1.Secret {
 	data := s.publish("db", sceneSpec(generated, "", ""))
@@ -94,10 +102,7 @@ var troubles = map[string]struct {
 	}},
 	"a locked value under a later copy": {secretConflict, secretOrRecord, func(s *scene) {
 		s.show(lockedValue, "", "")
-		later := s.backup(s.secretRef("db"))
-		later.Data["a"] = []byte(s.theirs())
-		later.Annotations[v1alpha1.StampAnnotation] = strings.NewReplacer(`"a":{"version":1`, `"a":{"version":2`, `"sequence":1`, `"sequence":5`).Replace(later.Annotations[v1alpha1.StampAnnotation])
-		s.restore(later)
+		s.restoreLaterCopy()
 	}},
 	"an edit together with another key": {secretConflict, secretOrRecord, func(s *scene) {
 		s.createSecret("db", keys{"a": "the-first-bytes", "with": "one"})
@@ -136,6 +141,33 @@ var troubles = map[string]struct {
 		s.whileDown(func() { s.restore(old); s.write("kubectl-edit", "a", "typo") })
 		s.fails("db", v1alpha1.ValueLostReason)
 		s.write("kubectl-edit", "a", right)
+	}},
+	"a locked value that returns to the Secret that it left": {secretConflict, secretOrRecord, func(s *scene) {
+		s.show(lockedValue, "", "")
+		s.remove("db")
+		s.show(`{password: {}, rotation: {revision: 1}}`, "name: other", "")
+		s.remove("db")
+		s.declare("db", sceneSpec(lockedValue, "", ""))
+	}},
+	"the input of a locked hash that a program rewrites": {secretConflict, "record", func(s *scene) {
+		s.createSecret("db", keys{"a": "the-first-bytes"})
+		s.precious = append(s.precious, "the-first-bytes")
+		s.publish("db", strings.Replace(sceneSpec(`{existing: {}}`, "", ""), "b: {uuid: {}", "b: {bcrypt: {from: a, cost: 4}, rotation: {locked: true}", 1))
+		s.write("operator", "a", s.theirs())
+	}},
+	"a key that a program removes as it rewrites another": {secretConflict, "record", func(s *scene) {
+		s.createSecret("db", keys{"a": "the-first-bytes", "b": "the-first-authority"})
+		s.precious = append(s.precious, "the-first-bytes", "the-first-authority")
+		s.publish("db", strings.Replace(sceneSpec(`{existing: {}}`, "", ""), "b: {uuid:", "b: {existing:", 1))
+		s.patch(s.secretRef("db"), "operator", fmt.Sprintf(`{"stringData":{"a":%q},"data":{"b":null}}`, s.theirs()))
+	}},
+	"half of a program's pair that changes in a store": {storeConflict, storeOrRecord, func(s *scene) {
+		v := s.withVault()
+		s.NoError(s.c.Client.Create(ctx, &corev1.Secret{ObjectMeta: s.meta("db"), StringData: keys{"a": "the-certificate", "key": "its-key"}}, client.FieldOwner(certManager)))
+		s.show(`{existing: {}}`, "", "stores: [{"+v.at("db")+"}]")
+		entry, _ := v.read("db")
+		entry["a"] = s.theirs()
+		v.put("db", entry)
 	}},
 	"a template over someone's key": {secretConflict, "record", func(s *scene) {
 		s.show(generated, "", "")

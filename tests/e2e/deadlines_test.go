@@ -90,3 +90,15 @@ func TestDeletingANamespaceOnlyReportsTheCredentialsInUse(t *testing.T) {
 		e.delete(report)
 	}
 }
+
+func TestANamesakeRevokesNoCredentialThatItNeverDeclared(t *testing.T) {
+	e := setup(t, "--default-grace-period=0s")
+	p, _, _ := e.withGrafana(directly)
+	old := e.publish("app", `{values: {password: {password: {}}, cred: {`+p.source("shop")+`}}, secret: {name: backup-key}}`)
+	e.remove("app")
+	e.publish("app", `{values: {password: {password: {}}}, secret: {name: sessions}, deletionPolicy: Delete}`)
+	e.remove("app")
+	e.awaitGone(e.recordRef("sessions"))
+	e.awaitCredentials("backup-key", v1alpha1.ReleasedReason)
+	e.True(p.works(old))
+}

@@ -44,6 +44,28 @@ func TestDeleteGivesAnAdoptedSecretItsKeysBack(t *testing.T) {
 	e.Equal(keys{"c": "theirs"}, e.publish("db", `{deletionPolicy: Delete, values: {a: {existing: {}, hidden: true}}}`))
 	e.remove("db")
 	e.Equal(data, e.data("db"))
+
+	t.Log("An immutable one cannot take them, so the record keeps them.")
+	e.createSecret("frozen", data)
+	e.publish("frozen", `{deletionPolicy: Delete, values: {a: {existing: {}, hidden: true}}, secret: {immutable: true}}`)
+	e.remove("frozen")
+	e.Equal(data["a"], e.value("frozen", "a"))
+
+	t.Log("A Secret that only has the name gets nothing.")
+	e.publish("db", `{values: {a: {existing: {}}}}`)
+	e.remove("db")
+	e.delete(e.secretRef("db"))
+	e.createSecret("db", keys{"other": "someone-elses"})
+	e.cli(0, "forget", "db", "--yes")
+	e.Equal(keys{"other": "someone-elses"}, e.data("db"))
+}
+
+func TestAForgottenValueIsNotSetAside(t *testing.T) {
+	e := setup(t)
+	old := e.publish("db", `{values: {a: {uuid: {}}, legacy: {password: {}}}}`)["legacy"]
+	e.publish("db", `{values: {a: {uuid: {}}}}`)
+	e.cli(0, "forget", "db", "--value", "legacy", "--yes")
+	e.NotContains(e.kept(), old)
 }
 
 func TestALostEntryNeverBeatsItsBytes(t *testing.T) {

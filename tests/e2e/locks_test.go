@@ -106,3 +106,44 @@ func TestACopiedSecretIsNotAnObjectsPast(t *testing.T) {
 	staging.Equal([]string{own["password"]}, staging.history("db-own", "password"))
 	staging.awaitData("same", adopted)
 }
+
+func TestALockedValueDoesNotFollowAnEditOnTopOfARotation(t *testing.T) {
+	e := setup(t)
+	v := e.withVault()
+	spec := `{values: {key: {password: {}, rotation: {locked: %t, revision: %d}}}, stores: [{` + v.at("db") + `}], suspend: %t}`
+	data := e.publish("here", fmt.Sprintf(spec, true, 0, false))
+	e.publish("here", fmt.Sprintf(spec, true, 0, true))
+	e.publish("there", fmt.Sprintf(spec, false, 0, false))
+	e.publish("there", fmt.Sprintf(spec, false, 1, false))
+	entry, _ := v.read("db")
+	entry["key"] = "an-edit-in-the-store"
+	v.put("db", entry)
+	e.declare("here", fmt.Sprintf(spec, true, 0, false))
+	e.fails("here", v1alpha1.StoreConflictReason, "is locked")
+	e.Equal(data, e.data("here"))
+}
+
+func TestLosingTheRecordDoesNotSettleAConflictOverALockedValue(t *testing.T) {
+	for name, source := range (keys{"store": "password: {}", "source": "fromSecret: {name: source}"}) {
+		t.Run("in a "+name, func(t *testing.T) {
+			e := setup(t)
+			v := e.withVault()
+			e.createSecret("source", keys{"a": "the-first-bytes"})
+			data := e.publish("db", `{interval: 1s, values: {a: {`+source+`, hidden: true, rotation: {locked: true}}, b: {uuid: {}}},
+				secret: {template: {t: "key={{ .a }}"}}, stores: [{`+v.at("db")+`}]}`)
+			e.whileDown(func() {
+				e.patch(e.secretRef("source"), "kubectl-edit", `{"stringData":{"a":"the-second-bytes"}}`)
+				entry, _ := v.read("db")
+				entry["a"] = "the-second-bytes"
+				v.put("db", entry)
+				e.delete(e.recordRef("db"))
+			})
+			e.fails("db", v1alpha1.ValueLostReason, "--take store")
+			e.Equal(data, e.data("db"))
+
+			e.cli(0, "resolve", "db", "--take", "store", "--yes")
+			e.Equal("key=the-second-bytes", e.data("db")["t"])
+			e.Contains(e.kept(), data["t"])
+		})
+	}
+}

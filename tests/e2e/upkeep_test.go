@@ -26,15 +26,19 @@ func (e *env) awaitChange(key, old string) {
 
 func TestTheLastGoodSecretIsRepairedAndRenewedWhateverFails(t *testing.T) {
 	for name, tc := range map[string]struct{ value, secret, more, reason string }{
-		"a missing input":   {`x: {fromSecret: {name: nowhere}}`, `template: {t: "{{ .h }}{{ .x }}"}`, "", v1alpha1.KeyNotFoundReason},
-		"a broken template": {"", `template: {t: "{{ .typo }}"}`, "", v1alpha1.TemplateFailedReason},
-		"an invalid spec":   {`x: {password: {length: 2, digits: 3}}`, "", "", v1alpha1.InvalidSpecReason},
-		"a missing store":   {"", "", "stores: [{backendRef: {name: nowhere}, key: db}]", v1alpha1.BackendNotReadyReason},
-		"a held-up rename":  {`x: {existing: {}}`, "name: other", "", v1alpha1.ValueMissingReason},
+		"a missing input":      {`x: {fromSecret: {name: nowhere}}`, `template: {t: "{{ .h }}{{ .x }}"}`, "", v1alpha1.KeyNotFoundReason},
+		"a broken template":    {"", `template: {t: "{{ .typo }}"}`, "", v1alpha1.TemplateFailedReason},
+		"an invalid spec":      {`x: {password: {length: 2, digits: 3}}`, "", "", v1alpha1.InvalidSpecReason},
+		"a missing store":      {"", "", "stores: [{backendRef: {name: nowhere}, key: db}]", v1alpha1.BackendNotReadyReason},
+		"a held-up rename":     {`x: {existing: {}}`, "name: other", "", v1alpha1.ValueMissingReason},
+		"a rename that adopts": {`x: {existing: {}}, z: {existing: {}}`, "name: taken", "", v1alpha1.ValueMissingReason},
+		"a refused label":      {"x: {uuid: {}}", `labels: {refuse: "yes"}`, "", meta.ReconciliationFailedReason},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := setup(t)
 			p, _, _ := e.withGrafana(directly)
+			e.createSecret("taken", keys{"z": "someone-elses"})
+			e.policy("Deny")
 			values := `a: {uuid: {}, rotation: {revision: %d}}, h: {uuid: {}, hidden: true}, tls: {certificate: {commonName: db, duration: 15s, renewBefore: 9s}},
 				cred: {` + strings.Replace(p.source("shop"), "role: Editor", "role: Editor, lifetime: 12s", 1) + `}`
 			data := e.publish("db", `{values: {`+fmt.Sprintf(values, 0)+`}, secret: {template: {t: "{{ .h }}"}}}`)
@@ -65,10 +69,94 @@ func TestACopyOfACertificateIsFollowedWhileAnotherInputIsMissing(t *testing.T) {
 	}
 	set(first)
 	e.publish("reader", readsPair)
-	e.declare("reader", strings.Replace(readsPair, "values: {", "values: {x: {fromSecret: {name: nowhere}}, ", 1))
-	e.fails("reader", v1alpha1.KeyNotFoundReason)
-	set(second)
-	e.awaitData("reader", keys{"tls.crt": second["tls.crt"], "tls.key": second["tls.key"]})
+	for _, problem := range []struct{ value, reason string }{
+		{"x: {fromSecret: {name: nowhere}}", v1alpha1.KeyNotFoundReason},
+		{"x: {password: {length: 2, digits: 3}}", v1alpha1.InvalidSpecReason},
+	} {
+		e.declare("reader", strings.Replace(readsPair, "values: {", "values: {"+problem.value+", ", 1))
+		e.fails("reader", problem.reason)
+		set(second)
+		e.awaitData("reader", keys{"tls.crt": second["tls.crt"], "tls.key": second["tls.key"]})
+		first, second = second, first
+	}
+}
+
+const shortCertificate = `tls: {certificate: {commonName: db, duration: 15s, renewBefore: 9s}}`
+
+func TestAConflictOverOneKeyStopsNoOther(t *testing.T) {
+	for name, cause := range map[string]func(*scene){
+		"an edit that there is no room for": func(s *scene) { s.write("kubectl-edit", "a", strings.Repeat("x", 800<<10)) },
+		"a later copy of a locked value":    func(s *scene) { s.restoreLaterCopy() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := &scene{env: setup(t)}
+			spec := `{values: {a: ` + lockedValue + `, b: {uuid: {}}, ` + shortCertificate + `}}`
+			data := s.publish("db", spec)
+			cause(s)
+			s.fails("db", secretConflict)
+			theirs := s.data("db")["a"]
+			s.patch(s.secretRef("db"), "kubectl-edit", `{"data":{"b":null}}`)
+			s.awaitChange("b", "")
+			s.awaitChange("tls.crt", data["tls.crt"])
+
+			t.Log("Creating the object again settles nothing.")
+			s.remove("db")
+			s.declare("db", spec)
+			s.fails("db", secretConflict)
+			s.Equal([]string{theirs, data["b"], data["a"]}, []string{s.data("db")["a"], s.data("db")["b"], s.value("db", "a")})
+		})
+	}
+}
+
+func TestTheFormerSecretIsLookedAfterWhileARenameIsHeldUp(t *testing.T) {
+	e := setup(t)
+	e.apply(workloadManifest("Deployment"))
+	const rollout = `rollout: [{kind: Deployment, name: app}]`
+	data := e.publish("db", `{values: {a: {uuid: {}}, `+shortCertificate+`}, `+rollout+`}`)
+	e.publish("reader", `{values: {a: {fromSecret: {name: db}}}}`)
+	e.declare("db", `{values: {a: {uuid: {}}, x: {existing: {}}, `+shortCertificate+`}, secret: {name: other}, `+rollout+`}`)
+	e.fails("db", v1alpha1.ValueMissingReason)
+	for i := range 5 {
+		e.patch(e.secretRef("db"), "kubectl-edit", fmt.Sprintf(`{"stringData":{"a":"typo-%d"}}`, i))
+		e.awaitChange("a", fmt.Sprint("typo-", i))
+	}
+	e.Equal([]string{data["a"]}, e.history("reader", "a"))
+	e.Equal("typo-0", e.cli(0, "get", "db", "--set-aside", "1").out)
+	e.await(func() error {
+		if e.workload("Deployment").GetGeneration() == 1 {
+			return errors.New("no renewal has restarted it")
+		}
+		return nil
+	})
+}
+
+func TestAFailingSpecIsNotPublishedWhenTheRecordIsLost(t *testing.T) {
+	e := setup(t)
+	data := e.publish("db", onePassword)
+	e.declare("db", `{values: {password: {password: {}}, x: {existing: {}}}, secret: {immutable: true, type: example.com/new, labels: {new: label}}}`)
+	e.fails("db", v1alpha1.ValueMissingReason)
+	before := get(e, e.secretRef("db"))
+	e.delete(e.recordRef("db"))
+	e.awaitRecorded("db", "password", data["password"])
+	e.reconcile("db")
+	after := get(e, e.secretRef("db"))
+	e.Equal([]any{before.UID, before.Labels, before.Immutable}, []any{after.UID, after.Labels, after.Immutable})
+}
+
+func TestAFailingSpecAndTheLastGoodOneDoNotTakeTurns(t *testing.T) {
+	e := setup(t)
+	p, _, _ := e.withGrafana(directly)
+	e.createSecret("db", keys{"a": "one", "other": "another"})
+	e.publish("db", p.spec("shop", "", ""))
+	e.publish("db", p.spec("shop", "revision: 1", ""))
+	e.declare("db", `{values: {a: {existing: {}}, cred: {`+p.source("shop")+`}, more: {grafanaToken: {backendRef: {name: typo}, serviceAccount: x, role: Editor}}}}`)
+	e.fails("db", v1alpha1.BackendNotReadyReason)
+	e.reconcile("db")
+	writes := e.writes("db.holdfast-record")
+	for range 5 {
+		e.reconcile("db")
+	}
+	e.LessOrEqual(e.writes("db.holdfast-record"), writes+1)
 }
 
 func TestExpiredWinsOverARefusedWrite(t *testing.T) {

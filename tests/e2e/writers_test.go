@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -115,4 +116,30 @@ func TestReadersSeeOnlyWhatWasPublished(t *testing.T) {
 	e.ready("reader")
 	e.Equal([]string{data["password"]}, e.history("reader", "password"))
 	e.Equal([]string{data["url"]}, e.history("url-reader", "url"))
+}
+
+func TestAProgramThatAppliesWithoutForceCanGoOn(t *testing.T) {
+	e := setup(t)
+	apply := func(token string) {
+		secret := corev1ac.Secret("db", e.ns).WithData(map[string][]byte{"token": []byte(token)})
+		e.NoError(e.c.Client.Apply(ctx, secret, client.FieldOwner("refresher")))
+	}
+	apply("the-first-token")
+	e.publish("db", `{values: {token: {existing: {}}}}`)
+	e.publish("reader", `{values: {token: {fromSecret: {name: db}}}}`)
+	for _, token := range []string{"the-second-token", "the-third-token"} {
+		apply(token)
+		e.awaitData("reader", keys{"token": token})
+	}
+}
+
+func TestConsentCountsOnceItsSpecIsPublished(t *testing.T) {
+	root := wholeCluster(t)
+	db, shop := root.in(t, "db"), root.in(t, "shop")
+	db.publish("db", `{values: {password: {password: {}}, admin: {password: {}}}}`)
+	shop.declare("app", `{values: {admin: {fromSecret: {namespace: db, name: db}}}}`)
+	db.declare("db", `{values: {password: {password: {}}, x: {existing: {}}}, shareWith: {namespaces: [shop]}}`)
+	db.fails("db", v1alpha1.ValueMissingReason)
+	shop.reconcile("app")
+	shop.absent(shop.secretRef("app"))
 }
