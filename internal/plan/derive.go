@@ -159,6 +159,11 @@ func (p *planner) follow(d derivation, old, next record.Entry) record.Entry {
 	return next
 }
 
+// standsFor reports whether an entry was made from older bytes without displacing their previous value. See follow.
+func standsFor(entry record.Entry, older record.Info, data []byte) bool {
+	return derive.IsRecipe(entry.Recipe) && (certificate.SameKey(entry.Data, data) || entry.Replaces == older.Replaces && !entry.GraceFrom.IsZero())
+}
+
 // pendingEdit is advice for when the first input is not yet what its settings describe.
 func (p *planner) pendingEdit(d derivation) string {
 	input := d.Inputs[0].Key

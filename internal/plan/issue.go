@@ -1,11 +1,10 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
@@ -258,5 +257,6 @@ func (p *planner) balance(r *record.Record) {
 // ledgerChanged reports whether r, once balanced, has another ledger than the stored record.
 func (p *planner) ledgerChanged(r *record.Record) bool {
 	p.balance(r)
-	return len(r.Ledger) > 0 && !equality.Semantic.DeepEqual(r.Ledger, cmp.Or(p.stored, &record.Record{}).Ledger)
+	stored := record.Record{Ledger: cmp.Or(p.stored, &record.Record{}).Ledger}
+	return len(r.Ledger) > 0 && !bytes.Equal((&record.Record{Ledger: r.Ledger}).Encode(), stored.Encode())
 }

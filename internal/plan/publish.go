@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -114,7 +115,17 @@ func (p *planner) reconcileRequested() bool {
 func (p *planner) wrote(key string) bool {
 	last := p.status.Published
 	return !p.foreign && (p.stamp.Wrote(key) || p.live.ours(dataKey(key)) ||
-		last.SecretName == p.Target.Name && slices.Contains(last.Keys, key))
+		last.SecretName == p.Target.Name && slices.Contains(last.Keys, key) || p.stamp == nil && p.lastRendered(key))
+}
+
+// lastRendered reports whether the spec that the record kept has a template for a key.
+func (p *planner) lastRendered(key string) bool {
+	var last v1alpha1.GeneratedSecretSpec
+	if p.stored == nil || p.stored.Adopted || json.Unmarshal(p.stored.Spec, &last) != nil {
+		return false
+	}
+	_, rendered := last.Secret.Template[key]
+	return rendered
 }
 
 func (p *planner) compare(desired *corev1.Secret) difference {

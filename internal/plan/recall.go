@@ -190,7 +190,7 @@ func merge(place Place, obj *v1alpha1.GeneratedSecret) (memory, *Problem) {
 		case published && m.forked(name, entry, obj) && !bytes.Equal(data, entry.Data) && newLiveSecret(place.Secret, nil).ours(dataKey(name)):
 			entry = record.Entry{Info: info, Data: data, Previous: entry.Previous, PreviousSpelling: entry.PreviousSpelling}
 			m.record.Changes, m.record.Mark, m.record.Digest = m.stamp.Changes, m.stamp.Mark, ""
-		case published && !m.foreign && !entry.Lost() && entry.Replaces < info.Version && (entry.Replaces > 0 || len(entry.Previous) > 0) && info.Version < entry.Version && newLiveSecret(place.Secret, nil).ours(dataKey(name)):
+		case published && !m.foreign && !entry.Lost() && !standsFor(entry, info, data) && entry.Replaces < info.Version && (entry.Replaces > 0 || len(entry.Previous) > 0) && info.Version < entry.Version && newLiveSecret(place.Secret, nil).ours(dataKey(name)):
 			// The pass that made the record's version took this one for unpublished, while another controller was publishing it.
 			before := supersede(record.Entry{Info: info, Data: data}, entry.Info)
 			entry.Previous, entry.PreviousSpelling, entry.Replaces = before.Previous, before.PreviousSpelling, info.Version

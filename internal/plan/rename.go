@@ -150,6 +150,12 @@ func writtenHere(place Place) bool {
 	return m.stamp != nil && m.stamp.Namespace == place.Secret.Namespace
 }
 
+// isCopy reports whether a place is a Secret that was copied from another namespace without its record.
+func isCopy(place Place) bool {
+	m, _ := read(place)
+	return m.stored == nil && m.stamp != nil && copied(m.stamp.Header, place.Secret)
+}
+
 // publishedIt reports whether this very object, and not an earlier one of its name, is known to have published a record.
 func (p *planner) publishedIt(r *record.Record) bool { return publishedBy(p.Object, r) }
 
@@ -210,7 +216,7 @@ func (p *planner) followOn(r *record.Record) *record.Record {
 	for _, place := range p.Former {
 		holder := Holder(place)
 		named := !actedOn && (holder == p.spec.RenamedFrom || place.Name == p.spec.RenamedFrom)
-		if place.Rival != "" || !named && (holder != p.Object.Name || !writtenHere(place)) {
+		if place.Rival != "" || isCopy(place) || !named && (holder != p.Object.Name || !writtenHere(place)) {
 			continue
 		}
 		m, problem := recall(place, p.Object)
@@ -232,6 +238,10 @@ func (p *planner) renamedFrom() (*record.Record, *Problem) {
 	for _, place := range p.Former {
 		// The target may itself be a place that the other object has left behind.
 		if Holder(place) != name && (place.Name != name || p.tookOver) {
+			continue
+		}
+		// A copy from another namespace counts only if it is named itself, and the values can be nowhere else.
+		if isCopy(place) && (place.Name != name || p.record != nil || slices.ContainsFunc(p.Former, func(other Place) bool { return Holder(other) == name && !isCopy(other) })) {
 			continue
 		}
 		m, problem := recall(place, p.Object)

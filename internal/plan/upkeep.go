@@ -39,7 +39,7 @@ func (u *upkeep) freezes() bool { return u != nil && len(u.frozen) > 0 }
 
 // notePublication notes in the record which spec, and which object, the Secret is about to be written for.
 func (p *planner) notePublication() {
-	if p.upkeep != nil {
+	if p.upkeep != nil && !p.upkeep.guessed {
 		return
 	}
 	kept := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout, ShareWith: p.spec.ShareWith}
@@ -50,7 +50,7 @@ func (p *planner) notePublication() {
 	kept.Secret.Name, kept.Secret.RecordLabels = "", nil
 	spec, _ := json.Marshal(kept) // It was decoded from JSON.
 	// Only Delete needs to know at once. Otherwise an object that is created again would cause a write for nothing.
-	if p.spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete || p.stored == nil || p.carried != nil || p.record.Digest != p.stored.Digest {
+	if p.upkeep == nil && (p.spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete || p.stored == nil || p.carried != nil || p.record.Digest != p.stored.Digest) {
 		p.record.PublishedFor = p.Object.UID
 	}
 	p.record.Spec = spec
@@ -162,9 +162,9 @@ func (p *planner) lastPlace() (last Place, stored *record.Record) {
 
 // guessSpec returns the present spec without what has never been published. It is used only if it gives the same Secret.
 func (p *planner) guessSpec(stored *record.Record, secret *corev1.Secret, stamp *record.Stamp) v1alpha1.GeneratedSecretSpec {
-	spec := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout}
+	spec := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout, ShareWith: p.spec.ShareWith}
 	if p.status.Published.Generation != p.Object.Generation {
-		spec.Secret = shapeOf(secret, stamp)
+		spec.Secret, spec.ShareWith = shapeOf(secret, stamp), nil
 		spec.Secret.Template = p.spec.Secret.Template
 	}
 	maps.DeleteFunc(spec.Values, func(name string, _ v1alpha1.Value) bool {

@@ -49,7 +49,7 @@ type Writer struct {
 // StoreOrDelete stores a record, over stored or as new, unless it has nothing left to remember.
 func (r Writer) StoreOrDelete(ctx context.Context, namespace string, stored *corev1.Secret, rec *record.Record) error {
 	switch {
-	case len(rec.Values)+len(rec.Ledger) > 0:
+	case len(rec.Values)+len(rec.Ledger)+len(rec.SetAside) > 0:
 		return r.Store(ctx, namespace, stored, rec)
 	case stored != nil:
 		return deleteSecret(ctx, r.Records, stored)
