@@ -63,11 +63,6 @@ func (p *planner) carryOver() *Problem {
 	return nil
 }
 
-// holds reports whether a record is under the object's name. One that was copied from another namespace names another object.
-func (p *planner) holds(r *record.Record) bool {
-	return r != nil && r.Holder == p.Object.Name && cmp.Or(r.Namespace, p.Object.Namespace) == p.Object.Namespace
-}
-
 // predecessor returns the record to carry over, or nil if the target is current.
 func (p *planner) predecessor() (*record.Record, *Problem) {
 	var newest, namesake *record.Record
@@ -129,84 +124,11 @@ func (p *planner) withoutOthersCredentials(r *record.Record) *record.Record {
 	return r
 }
 
-// rendered reports whether a place's Secret has been, or is about to be, written from its record as that is now.
-func rendered(m memory) bool {
-	return len(m.record.Spec) > 0 || m.stamp != nil && m.stamp.Sequence >= m.record.Sequence
-}
-
 func laterRecord(a, b *record.Record) *record.Record {
 	if a == nil || b.Sequence > a.Sequence {
 		return b
 	}
 	return a
-}
-
-// writtenHere reports whether Holdfast wrote a place in its present namespace. People copy Secrets with their annotations.
-func writtenHere(place Place) bool {
-	m, _ := read(place)
-	if m.stored != nil {
-		return !copied(m.stored.Header, place.Record)
-	}
-	return m.stamp != nil && m.stamp.Namespace == place.Secret.Namespace
-}
-
-// isCopy reports whether a place is a Secret that was copied from another namespace without its record.
-func isCopy(place Place) bool {
-	m, _ := read(place)
-	return m.stored == nil && m.stamp != nil && copied(m.stamp.Header, place.Secret)
-}
-
-// publishedIt reports whether this very object, and not an earlier one of its name, is known to have published a record.
-func (p *planner) publishedIt(r *record.Record) bool { return publishedBy(p.Object, r) }
-
-func publishedBy(obj *v1alpha1.GeneratedSecret, r *record.Record) bool {
-	if last := obj.Status.Published; last.SecretName == r.Secret && last.Lineage == r.Lineage {
-		return true
-	}
-	return r.PublishedFor == obj.UID || r.PublishedFor == "" && len(r.Values) > 0 &&
-		!slices.ContainsFunc(sortedKeys(r.Values), func(name string) bool { return r.Values[name].MadeFor != obj.UID })
-}
-
-// fillHoles takes what the record lacks from the places that the same values were in before.
-func (p *planner) fillHoles() {
-	for _, place := range p.Former {
-		if len(p.holes(p.record)) == 0 {
-			break
-		}
-		m, problem := recall(place, p.Object)
-		if problem != nil || m.record == nil || m.record.Lineage != p.record.Lineage || !writtenHere(place) {
-			continue
-		}
-		for _, name := range p.holes(p.record) {
-			p.record.Values[name] = complete(p.record.Values[name], m.record.Values[name])
-		}
-	}
-}
-
-// holes returns the declared values of which r lacks the bytes, or the previous ones that a template shows.
-func (p *planner) holes(r *record.Record) []string {
-	return slices.DeleteFunc(slices.Clone(p.names), func(name string) bool {
-		entry := r.Values[name]
-		return entry.Version == 0 || !entry.Lost() && (!entry.PreviousInUse || len(entry.Previous) > 0)
-	})
-}
-
-// complete returns an entry with the bytes that it lacks, as far as another copy of the same history has them.
-func complete(entry, other record.Entry) record.Entry {
-	same := entry.Version == other.Version && entry.CreatedAt.Equal(other.CreatedAt)
-	if same && entry.Lost() && !other.Lost() && !other.Revoked {
-		other.Revision, other.PreviousInUse = max(other.Revision, entry.Revision), entry.PreviousInUse
-		return other
-	}
-	switch {
-	case !entry.PreviousInUse || len(entry.Previous) > 0:
-	case same:
-		entry.Previous, entry.PreviousSpelling, entry.GraceFrom = other.Previous, other.PreviousSpelling, other.GraceFrom
-	case other.Version == entry.Replaces && !other.Lost():
-		before := supersede(other, entry.Info)
-		entry.Previous, entry.PreviousSpelling = before.Previous, before.PreviousSpelling
-	}
-	return entry
 }
 
 // followOn returns the latest record that carries on from r. The values may have moved again

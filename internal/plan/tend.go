@@ -58,96 +58,6 @@ type Fate struct {
 	WakeAt time.Time
 }
 
-// mention is what one place says of a credential.
-type mention struct {
-	record.Debt // With no State, it is a value's current credential.
-	header      record.Header
-	holder      *v1alpha1.GeneratedSecret
-	// awaited is true if an object declares the value again, and has no other credential for it yet.
-	awaited bool
-}
-
-// protection ranks mentions. The one that keeps the credential longest counts.
-func (m mention) protection() (rank int, until time.Time) {
-	switch {
-	case m.State == "":
-		return 3, until
-	case m.State == record.Retired && m.RevokeAt.IsZero():
-		return 2, until
-	case m.State == record.Pending:
-		return 0, until // Any other mention is of what became of the attempt.
-	}
-	return 1, m.RevokeAt
-}
-
-// leftBehind reports whether the object that wrote a place has since published in another.
-func (f CredentialFacts) leftBehind(place record.Header) bool {
-	holder := f.Holders[place.Holder]
-	return holder != nil && !slices.Contains([]string{"", place.Secret}, holder.Status.Published.SecretName)
-}
-
-// mentions returns what the places in use say or, if none of them says anything, what the newest other one does.
-func (f CredentialFacts) mentions() []mention {
-	var inUse, left []mention
-	for _, place := range f.Places {
-		m, _ := read(place)
-		holder := f.Holders[place.Rival]
-		add := func(header record.Header, debt record.Debt) {
-			switch next := f.asItStands(mention{Debt: debt, header: header, holder: holder}, m.stored); {
-			case holder != nil:
-				inUse = append(inUse, next)
-			case len(left) == 0 || header.Sequence > left[0].header.Sequence:
-				left = []mention{next}
-			case header.Sequence == left[0].header.Sequence:
-				left = append(left, next)
-			}
-		}
-		// The Secret is what pods read, whatever the record says. One that was left behind
-		// is not written again, so it goes on naming a credential that has been revoked.
-		if m.stamp != nil && (holder != nil || f.Object != nil || m.stored == nil && !f.leftBehind(m.stamp.Header)) {
-			for name, info := range m.stamp.Values {
-				if c := info.Credential; c != nil && c.ID == f.ID && (m.stored == nil || m.stored.Using(f.ID) == "") {
-					add(m.stamp.Header, record.Debt{Credential: *c, Value: name, Version: info.Version})
-				}
-			}
-		}
-		if m.stored == nil {
-			continue
-		}
-		if name := m.stored.Using(f.ID); name != "" && !m.stored.Values[name].Revoked {
-			add(m.stored.Header, record.Debt{Credential: *m.stored.Values[name].Credential, Value: name, Version: m.stored.Values[name].Version})
-		} else if debt := m.stored.Debt(f.ID); debt != nil {
-			add(m.stored.Header, *debt)
-		}
-	}
-	if len(inUse) > 0 {
-		return inUse
-	}
-	return left
-}
-
-// asItStands moves a deadline by what the objects say now. The record has it from
-// the last pass that got through, and a later commit may be failing for another reason.
-func (f CredentialFacts) asItStands(m mention, stored *record.Record) mention {
-	if m.State != record.Retired || m.RevokeAt.IsZero() {
-		return m
-	}
-	m.awaited = stored.Values[m.Value].Version == 0 && slices.ContainsFunc(f.Declarers, func(obj v1alpha1.GeneratedSecret) bool {
-		takes := obj.SecretName() == m.header.Secret || AwaitsRename(&obj, m.header.Holder, m.header.Secret)
-		return obj.DeletionTimestamp.IsZero() && takes && isIssued(obj.Spec.Values[m.Value])
-	})
-	switch {
-	case m.awaited:
-		m.RevokeAt = time.Time{}
-	case m.holder == nil || !declaresValue(m.holder, m.Value) || m.GraceFrom.IsZero():
-	case m.holder.Spec.Values[m.Value].Rotation.GracePeriod == v1alpha1.Forever:
-		m.RevokeAt = time.Time{}
-	default:
-		m.RevokeAt = later(m.RevokeAt, m.GraceFrom.Add(gracePeriod(m.holder.Spec.Values[m.Value], f.DefaultGrace)))
-	}
-	return m
-}
-
 // AwaitsReturn reports whether the credential was retired with no successor, as when its object was deleted under Delete.
 func (f CredentialFacts) AwaitsReturn() bool {
 	return slices.ContainsFunc(f.Places, func(place Place) bool {
@@ -331,19 +241,5 @@ func CredentialOf(id string, spec v1alpha1.IssuedCredentialSpec) record.Credenti
 	return record.Credential{
 		ID: id, Source: spec.Source, BackendKind: spec.BackendRef.Kind, Backend: spec.BackendRef.Name,
 		Parameters: spec.Parameters, Handle: spec.Handle, Location: spec.Location, Home: spec.Home,
-	}
-}
-
-func (m mention) spec() *v1alpha1.IssuedCredentialSpec {
-	timestamp := func(t time.Time) v1alpha1.Timestamp {
-		if t.IsZero() {
-			return ""
-		}
-		return v1alpha1.Timestamp(t.Add(time.Second - 1).UTC().Format(time.RFC3339)) // Rounded up.
-	}
-	return &v1alpha1.IssuedCredentialSpec{
-		SecretName: m.header.Secret, Lineage: m.header.Lineage, Value: m.Value, Version: m.Version,
-		Source: m.Source, BackendRef: BackendOf(m.Credential), Parameters: m.Parameters, Handle: m.Handle, Location: m.Location, Home: m.Home,
-		SettlesAt: timestamp(m.SettlesAt), RevokeAt: timestamp(m.RevokeAt),
 	}
 }

@@ -137,7 +137,7 @@ func TestAFaultAtEachWriteInTurn(t *testing.T) {
 			e.Equal(before["t"], after["t"])
 			e.awaitGrace(name)
 		}},
-		{"rename", 3, func(e *env, name string, arm func()) {
+		{"rename", 5, func(e *env, name string, arm func()) { // Two are dry runs.
 			before := e.publish(name, spec(name, 1, ""))
 			arm()
 			e.Equal(before, e.publish(name, spec(name+"-renamed", 1, "")))
