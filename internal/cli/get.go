@@ -180,15 +180,13 @@ func (a *app) recall(ctx context.Context, secret string) (plan.Place, *record.Re
 }
 
 func (a *app) printValue(ctx context.Context, name, value string) error {
-	var reported []v1alpha1.ValueStatus
+	inConflict := false
 	if obj, err := a.object(ctx, name); err == nil {
-		name, reported = cmp.Or(obj.Status.Published.SecretName, obj.SecretName()), obj.Status.Values
+		name, inConflict = cmp.Or(obj.Status.Published.SecretName, obj.SecretName()), conflictOf(obj) != "" && conditions.GetReason(obj, meta.ReadyCondition) != v1alpha1.ValueLostReason
 	}
 	place, values, err := a.recall(ctx, name)
-	// During a conflict, the value is still the one that the object last reported.
-	if stored := plan.Stored(place); stored != nil && !stored.Values[value].Lost() && slices.ContainsFunc(reported, func(v v1alpha1.ValueStatus) bool {
-		return v.Name == value && v.CreatedAt.Time.Equal(stored.Values[value].CreatedAt) && v.Version == stored.Values[value].Version
-	}) {
+	// Until a conflict is settled, the value is the record's.
+	if stored := plan.Stored(place); inConflict && stored != nil && !stored.Values[value].Lost() {
 		values, err = stored, nil
 	}
 	if err != nil {

@@ -17,7 +17,8 @@ func (p *planner) keep() (problem *Problem) {
 		return !ok || bytes.Equal(data, p.record.Values[name].Data) || p.reads(name) || p.issues(name)
 	})
 	writers := p.rewriters(differing)
-	var rewritten, inCompany []string
+	rewritten := map[string][]string{} // By who wrote them.
+	var inCompany, edited []string
 	for _, name := range differing {
 		entry, known := p.record.Values[name]
 		byWriter := slices.ContainsFunc(p.live.others(dataKey(name)), func(manager string) bool { return slices.Contains(writers, manager) })
@@ -25,7 +26,8 @@ func (p *planner) keep() (problem *Problem) {
 		case !known:
 			p.adopt(name, v1alpha1.OriginAdopted)
 		case p.setByKeeper(name), byWriter:
-			rewritten = append(rewritten, name)
+			writer := quoted(p.live.others(dataKey(name)))
+			rewritten[writer] = append(rewritten[writer], name)
 		case unconfirmed && (!p.locked(name) || p.unseen(name)) && !p.awaitsWrite(name):
 			p.adoptUnsynced(name, v1alpha1.OriginAdopted)
 		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name) && !p.copiedIn:
@@ -36,9 +38,19 @@ func (p *planner) keep() (problem *Problem) {
 			}
 		case p.changedInCompany(name):
 			inCompany = append(inCompany, name)
+		case p.locked(name):
+			edited = append(edited, name)
 		}
 	}
-	problem = cmp.Or(p.followRewritten(rewritten), p.leaveInCompany(inCompany))
+	for _, writer := range sortedKeys(rewritten) {
+		names := rewritten[writer]
+		// A lock has been holding these back, and someone has now typed over the locked key. Undoing only that would split the pair.
+		if slices.ContainsFunc(names, func(name string) bool { return !p.locked(name) && p.aside(name, p.live.Data[name]) != nil }) {
+			names, edited = append(names, edited...), nil
+		}
+		problem = cmp.Or(problem, p.followRewritten(names))
+	}
+	problem = cmp.Or(problem, p.leaveInCompany(inCompany))
 	if !slices.ContainsFunc(differing, func(name string) bool { return !bytes.Equal(p.live.Data[name], p.record.Values[name].Data) }) {
 		p.record.Beside = p.besideDigest()
 	}
@@ -85,7 +97,7 @@ func (p *planner) rewriters(differing []string) (managers []string) {
 	return managers
 }
 
-// followRewritten follows the keys that other programs have changed. A certificate is no use
+// followRewritten follows the keys that another program has changed. A certificate is no use
 // beside another key, so while a lock holds one of them back, none is followed.
 func (p *planner) followRewritten(names []string) *Problem {
 	var refused, unlocked []string

@@ -90,9 +90,8 @@ func merge(place Place, obj *v1alpha1.GeneratedSecret) (memory, *Problem) {
 	if m.stored != nil {
 		m.record = m.stored.Clone()
 	}
-	// Nor does it say anything about an object that has published this very Secret's name here, unless the status came along too.
-	if last := obj.Status.Published; m.stamp != nil && m.stored == nil && copied(m.stamp.Header, place.Secret) && last.SecretName == place.Name &&
-		(last.Lineage != m.stamp.Lineage || last.Sequence != m.stamp.Sequence) {
+	// Nor does it say anything about an object that has published this very Secret's name here.
+	if isCopy(place) && obj.Status.Published.SecretName == place.Name {
 		m.stamp, m.copiedIn = nil, true
 	}
 	if m.stamp == nil {
