@@ -33,7 +33,7 @@ func (f *fights) limitRepair(facts plan.Facts, d plan.Decision) plan.Decision {
 	}
 	return plan.Decision{Problem: &plan.Problem{
 		Reason:  v1alpha1.SecretConflictReason,
-		Message: fmt.Sprintf("Secret %q keeps being edited or deleted by %s, so Holdfast now repairs it only once a minute; stop the other writer", facts.Target.Name, d.Secret.Undoes),
+		Message: fmt.Sprintf("Secret %q keeps being edited or deleted by %s, so Holdfast now repairs it only once a minute; stop the other writer, or declare its keys as existing to follow it", facts.Target.Name, d.Secret.Undoes),
 	}}
 }
 

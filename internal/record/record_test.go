@@ -55,6 +55,15 @@ func TestFormat1WithDerivedValuesOpensWhole(t *testing.T) {
 	require.NotContains(t, r.Stamp(Written{}).Encode(), r.Values["hash"].Basis, "it is a digest of the password")
 }
 
+func TestFormat1WithSetAsideBytesOpensWhole(t *testing.T) {
+	text := fixture(t, "format-1/asides.json")
+	r, err := Decode(stored(text))
+	require.NoError(t, err)
+	require.Equal(t, text, string(r.Encode()))
+	require.True(t, r.Holds("key", []byte("typed")))
+	require.NotRegexp(t, "setAside|beside", r.Stamp(Written{}).Encode())
+}
+
 func TestUnreadableRecords(t *testing.T) {
 	good := fixture(t, "format-1/record.json")
 	for i := range len(good) {

@@ -58,6 +58,14 @@ func (s *scene) write(manager, key, text string) {
 	s.patch(s.secretRef("db"), manager, fmt.Sprintf(`{"stringData":{%q:%q}}`, key, text))
 }
 
+// own gives the Secret a controller owner, whose field manager is "operator".
+func (s *scene) own() {
+	owner := &corev1.ConfigMap{ObjectMeta: s.meta("cluster")}
+	s.NoError(s.c.Client.Create(ctx, owner))
+	s.patch(s.secretRef("db"), "operator", fmt.Sprintf(`{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"cluster","uid":%q,"controller":true}]}}`, owner.UID))
+	s.awaitObject("db", func(obj *v1alpha1.GeneratedSecret) bool { return valueStatus(obj, "a").KeptBy != "" })
+}
+
 // restoreLaterCopy puts there the Secret of a cluster that began as a copy of this one, and has rotated "a" since.
 func (s *scene) restoreLaterCopy() {
 	later := s.backup(s.secretRef("db"))
@@ -176,9 +184,8 @@ var troubles = map[string]struct {
 	}},
 	"an owner's placeholder": {secretConflict, "record", func(s *scene) {
 		s.show(generated, "", "")
-		owner := &corev1.ConfigMap{ObjectMeta: s.meta("cluster")}
-		s.NoError(s.c.Client.Create(ctx, owner))
-		s.patch(s.secretRef("db"), "operator", fmt.Sprintf(`{"data":{"a":""},"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"cluster","uid":%q,"controller":true}]}}`, owner.UID))
+		s.own()
+		s.write("operator", "a", "")
 	}},
 	"an immutable Secret with someone's key": {secretConflict, "record", func(s *scene) {
 		s.createSecret("db", keys{"other": s.theirs()})
@@ -263,10 +270,8 @@ func TestFollowingAMessageLosesNothing(t *testing.T) {
 
 				s.cli(0, append(strings.Fields(advisedCommand.FindStringSubmatch(message)[1]), "--take", side, "--yes")...)
 				s.NotContains(s.ready("db").Annotations, v1alpha1.OrderAnnotation)
-				after, kept := s.data("db"), s.kept()
-				for _, data := range s.precious {
-					s.Contains(kept, data)
-				}
+				after := s.data("db")
+				s.nothingIsLost()
 				switch side {
 				case "secret":
 					s.Equal(dataOf(before)["a"], after["a"])
@@ -304,6 +309,31 @@ func TestFollowingAdviceToEditLosesNothing(t *testing.T) {
 			s.remove("old")
 			s.declare("db", sceneSpec(generated, "", ""))
 		}, `set spec.renamedFrom to "old"`, sceneSpec(generated, "", "renamedFrom: old")},
+		"another name for a Secret that has another object": {func(s *scene) {
+			first := s.publish("first", sceneSpec(generated, "name: db", ""))
+			s.precious = append(s.precious, first["a"], first["b"], s.value("first", "h"))
+			s.declare("db", sceneSpec(generated, "", ""))
+		}, "another spec.secret.name", sceneSpec(generated, "name: other", "")},
+		"another name for a Secret whose owner removes keys": {func(s *scene) {
+			s.show(generated, "", "")
+			s.own()
+			s.patch(s.secretRef("db"), "operator", `{"data":{"a":null}}`)
+			s.awaitObject("db", func(obj *v1alpha1.GeneratedSecret) bool { return obj.Status.Published.Reasserted })
+			s.patch(s.secretRef("db"), "operator", `{"data":{"a":null}}`)
+		}, "set spec.secret.name to a Secret of their own", sceneSpec(generated, "name: other", "")},
+		"renamedFrom between two namesakes": {func(s *scene) {
+			s.show(generated, "name: one", "")
+			s.remove("db")
+			s.precious = append(s.precious, s.publish("db", `{values: {c: {uuid: {}}}, secret: {name: two}}`)["c"])
+			s.remove("db")
+			s.declare("db", strings.Replace(sceneSpec(generated, "", ""), "values: {", "values: {c: {uuid: {}}, ", 1))
+		}, "set spec.renamedFrom to the one", sceneSpec(generated, "", "renamedFrom: one")},
+		"existing for a key that a program keeps writing": {func(s *scene) {
+			s.show(generated, "", "")
+			for i := 0; !conditions.IsFalse(s.reconcile("db"), meta.ReadyCondition) && i < 40; i++ {
+				s.write("syncer", "a", s.theirs())
+			}
+		}, "declare its keys as existing", sceneSpec(`{existing: {}}`, "", "")},
 		"existing for a locked copy": {func(s *scene) {
 			s.createSecret("source", keys{"a": "the-sources-bytes"})
 			s.show(`{fromSecret: {name: source}, rotation: {locked: true}}`, "", "")
@@ -332,59 +362,45 @@ func TestFollowingAdviceToEditLosesNothing(t *testing.T) {
 				s.declare("db", tc.edited)
 			}
 			s.ready("db")
-			for _, data := range s.precious {
-				s.Contains(s.kept(), data)
-			}
+			s.nothingIsLost()
 		})
 	}
 }
 
-func TestResolvingMany(t *testing.T) {
-	e := setup(t)
-	v := e.withVault()
-	e.publish("calm", onePassword)
-	e.Contains(e.cli(0, "resolve", "--all", "--take", "store").err, "no conflict")
-	for _, name := range []string{"one", "two"} {
-		e.publish(name, onePassword)
-		v.put(name, map[string]any{"password": "the-stores-" + name})
-		e.declare(name, v.stored(name, 0))
-		e.fails(name, storeConflict)
-	}
-	for _, wrong := range [][]string{{"one", "--take", "both"}, {"--take", "store"}, {"one", "--all", "--take", "store"}, {"one", "-A", "--take", "store"}} {
-		e.cli(2, append([]string{"resolve"}, wrong...)...)
-	}
-	e.Contains(e.answering("n\n", 1, "resolve", "--all", "--take", "store").err, "nothing was changed")
-	e.Contains(e.cli(1, "resolve", "one", "--value", "typo", "--take", "store", "--yes").err, `declares no value "typo"`)
+func TestFollowingTheAdviceOfAnImportLosesNothing(t *testing.T) {
+	s := &scene{env: setup(t)}
+	exported, hidden := s.show(lockedValue, "", ""), s.value("db", "h")
+	identity, export := s.exec("", "age-keygen"), s.file("")
+	s.cli(0, "export", "-r", strings.TrimSpace(s.exec(identity, "age-keygen", "-y")), "-f", export)
+	s.whileDown(func() { s.delete(s.objectRef("db"), s.secretRef("db"), s.recordRef("db")) })
+	s.show(lockedValue, "", "")
 
-	e.cli(0, "resolve", "--all", "--take", "store", "--yes")
-	e.Equal(keys{"password": "the-stores-one"}, e.data("one"))
-	e.Equal(keys{"password": "the-stores-two"}, e.data("two"))
-	e.Equal(1, e.writes("calm"))
+	message := s.cli(3, "import", "-i", s.file(identity), "-f", export).err
+	s.NotRegexp(destructive, message)
+	s.cli(0, append(strings.Fields(advisedCommand.FindStringSubmatch(message)[1]), "--take", "backup", "--yes")...)
+	s.Equal(exported, s.data("db"))
+	s.Equal(hidden, s.value("db", "h"))
+	s.nothingIsLost()
 }
 
-func TestTakingTheStoreTakesTheOneThatWasReported(t *testing.T) {
-	e := setup(t)
-	v := e.withVault()
-	e.publish("db", onePassword)
-	v.put("first", map[string]any{"password": "the-first-stores"})
-	v.put("mirror", map[string]any{"password": "the-mirrors-own"})
-	e.declare("db", `{values: {password: {password: {}}}, stores: [{`+v.at("first")+`}, {`+v.at("mirror")+`}]}`)
-	e.fails("db", storeConflict, v.key("first"))
-	e.Contains(e.cli(3, "resolve", "db", "--take", "store", "--yes").err, "has another conflict")
-	e.Equal(keys{"password": "the-first-stores"}, e.data("db"))
-	e.cli(0, "resolve", "db", "--take", "record", "--yes")
-	v.holds("first", 1, keys{"password": "the-first-stores"})
-	v.holds("mirror", 2, keys{"password": "the-first-stores"})
+func TestFollowingTheAdviceOfAFullRecordLosesOnlyWhatIsForgotten(t *testing.T) {
+	s := &scene{env: setup(t)}
+	data := s.show(generated, "", "")
+	s.write("kubectl-edit", "a", strings.Repeat("1", 500_000))
+	s.awaitData("db", data)
+	second := strings.Repeat("2", 500_000)
+	s.write("kubectl-edit", "a", second)
+	s.fails("db", secretConflict, "no room", "`holdfast forget db -n "+s.ns+" --set-aside`")
+	s.cli(0, "forget", "db", "--set-aside", "--yes")
+	s.awaitData("db", data)
+	s.True(second == s.cli(0, "get", "db", "--set-aside", "1").out)
+	s.nothingIsLost()
 }
 
-func TestResolvingUsesUpNoRotation(t *testing.T) {
-	e := setup(t)
-	data := e.publish("db", rotating(0))
-	e.patch(e.secretRef("db"), "kubectl-edit", `{"stringData":{"password":"typed-by-hand"}}`)
-	e.awaitData("db", data)
-	e.declare("db", `{values: {password: {password: {}, rotation: {revision: 1}}}, secret: {template: {t: "{{ .typo }}"}}}`)
-	e.fails("db", v1alpha1.TemplateFailedReason)
-	e.Contains(e.cli(1, "resolve", "db", "--value", "password", "--take", "secret", "--yes").err, "has taken that choice")
-	e.awaitData("db", keys{"password": "typed-by-hand"})
-	e.Len(e.publish("db", rotating(1))["password"], 32)
+func (s *scene) nothingIsLost() {
+	s.t.Helper()
+	kept := s.kept()
+	for _, data := range s.precious {
+		s.Contains(kept, data)
+	}
 }

@@ -124,6 +124,9 @@ func (e *env) noLeaks(planted ...string) {
 			for _, entry := range rec.Values {
 				values.Insert(string(entry.Data))
 			}
+			for _, aside := range rec.SetAside {
+				values.Insert(string(aside.Data))
+			}
 		}
 	}
 	var events corev1.EventList
