@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -62,7 +65,8 @@ func (a *app) resolve() *cobra.Command {
 // settlement is an order for one object, and what the person is told of it beforehand.
 type settlement struct {
 	obj          *v1alpha1.GeneratedSecret
-	annotation   string
+	resolution   plan.Resolution
+	place        plan.Place
 	consequences []string
 }
 
@@ -112,7 +116,7 @@ func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, r
 			s.consequences = append(s.consequences, fmt.Sprintf("%s:%s is to hold the bytes that win, which concerns every cluster that shares it", store.BackendRef.Name, store.Key))
 		}
 	}
-	s.annotation = resolution.Annotation(obj, place)
+	s.resolution, s.place = resolution, place
 	return s, nil
 }
 
@@ -184,19 +188,36 @@ func (a *app) resolveAll(ctx context.Context, resolution plan.Resolution) error 
 	return cmp.Or(ctx.Err(), unseen(cluster))
 }
 
-// settle gives the order and reports what came of it. It leaves no order behind.
+// give gives the order, and reports whether the controller took it up. It leaves no order behind.
+func (a *app) give(ctx context.Context, s settlement) (bool, error) {
+	conflict := conflictOf(s.obj)
+	for tries := 3; ; tries-- {
+		annotation := s.resolution.Annotation(s.obj, s.place)
+		err := a.change(ctx, s.obj, fields{v1alpha1.OrderAnnotation: annotation}, nil)
+		if err = errors.Join(err, a.withdraw(ctx, s.obj.DeepCopy(), annotation)); err != nil {
+			return false, err
+		}
+		now, err := a.scope(false).Place(ctx, s.obj.Namespace, s.place.Name)
+		if err != nil || plan.Resolved(now, annotation) {
+			return err == nil, err
+		}
+		// Any write voids the order, the controller's own bookkeeping too. If the person would see the same, it is given again.
+		data := func(place plan.Place) map[string][]byte { return cmp.Or(place.Secret, &corev1.Secret{}).Data }
+		if tries == 1 || conflict == "" || conflictOf(s.obj) != conflict || s.resolution.Annotation(s.obj, now) == annotation || !maps.EqualFunc(data(now), data(s.place), bytes.Equal) {
+			return false, nil
+		}
+		s.place = now
+	}
+}
+
+// settle gives the order and reports what came of it.
 func (a *app) settle(ctx context.Context, s settlement) error {
 	obj, name := s.obj, fmt.Sprintf("GeneratedSecret %s/%s", s.obj.Namespace, s.obj.Name)
 	a.say(action, "resolving %s", name)
-	err := a.change(ctx, obj, fields{v1alpha1.OrderAnnotation: s.annotation}, nil)
-	if err = errors.Join(err, a.withdraw(ctx, obj.DeepCopy(), s.annotation)); err != nil {
-		return fmt.Errorf("%s: %w; `holdfast describe` shows whether it was carried out all the same", name, err)
-	}
-	place, err := a.scope(false).Place(ctx, obj.Namespace, obj.SecretName())
-	switch {
+	switch taken, err := a.give(ctx, s); {
 	case err != nil:
-		return err
-	case !plan.Resolved(place, s.annotation):
+		return fmt.Errorf("%s: %w; `holdfast describe` shows whether it was carried out all the same", name, err)
+	case !taken:
 		return exitf(exitFound, "%s is not settled, because that choice does not apply or the Secret changed meanwhile; it reports: %s", name, conditions.GetMessage(obj, meta.ReadyCondition))
 	case conflictOf(obj) != "":
 		return exitf(exitFound, "%s has taken that choice, and has another conflict: %s", name, conflictOf(obj))

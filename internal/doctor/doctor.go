@@ -167,9 +167,9 @@ func (e *exam) sharedEntries(objects []*v1alpha1.GeneratedSecret) {
 func (e *exam) credentials(ctx context.Context) error {
 	credentials, err := survey.List[v1alpha1.IssuedCredential](ctx, e.cluster, "IssuedCredentials", &v1alpha1.IssuedCredentialList{})
 	remedies := map[string]string{
-		v1alpha1.RevocationFailedReason: "Mend the backend, or revoke each at its provider and delete the object.",
-		v1alpha1.GivenUpReason:          "Revoke each at its provider, and delete the object.",
-		v1alpha1.OrphanedReason:         "Restore the record, or revoke each at its provider and delete the object.",
+		v1alpha1.RevocationFailedReason: "Mend the backend, or revoke each at its provider and delete its IssuedCredential.",
+		v1alpha1.GivenUpReason:          "Once nothing uses them, such as a restored copy of their namespace, revoke each at its provider and delete its IssuedCredential.",
+		v1alpha1.OrphanedReason:         "Restore the record or, once nothing uses them, revoke each at its provider and delete its IssuedCredential.",
 		v1alpha1.UnclaimedReason:        "If the cluster that issued them is gone, run `holdfast claim` on their GeneratedSecrets.",
 		v1alpha1.ReleasedReason:         "They are kept for the return of their GeneratedSecret. `holdfast forget` revokes them.",
 	}

@@ -51,7 +51,12 @@ func (c *commit) removeObjects(ctx context.Context) error {
 		case removal.Secret || place.Secret == nil:
 			c.loseValues(obj, secret, place, nil, reason+", whose deletionPolicy is Delete")
 		default:
-			c.loseValues(obj, secret, place, place.Secret, reason+", whose deletionPolicy is Delete")
+			stays := place.Secret.DeepCopy()
+			if stays.Data == nil {
+				stays.Data = map[string][]byte{}
+			}
+			maps.Copy(stays.Data, removal.Return)
+			c.loseValues(obj, secret, place, stays, reason+", whose deletionPolicy is Delete")
 		}
 	}
 	return nil
@@ -71,8 +76,10 @@ func (c *commit) loseValues(obj *v1alpha1.GeneratedSecret, secret key, place pla
 	for _, name := range slices.Sorted(maps.Keys(values.Values)) {
 		switch entry := values.Values[name]; {
 		case entry.Lost():
-		case entry.Credential != nil:
+		case entry.Credential != nil && obj != nil && obj.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete:
 			c.add(Lost, secret, name, "%s; the credential is revoked", reason)
+		case entry.Credential != nil:
+			c.add(Lost, secret, name, "%s; the credential goes on working, and is reported", reason)
 		case stays != nil && len(stays.Data[name]) > 0:
 			c.add(Released, secret, name, "%s; the key stays in the Secret", reason)
 		case len(entry.Synced) > 0, entry.Origin == v1alpha1.OriginRead && elsewhere[name] != "" && conditions.IsReady(obj):
@@ -80,6 +87,9 @@ func (c *commit) loseValues(obj *v1alpha1.GeneratedSecret, secret key, place pla
 		default:
 			c.add(Lost, secret, name, "%s", reason)
 		}
+	}
+	if len(values.SetAside) > 0 {
+		c.add(Lost, secret, "", "%s; the bytes that its record has set aside go too", reason)
 	}
 	c.Put(secret.Namespace, plan.Place{Name: secret.Name, Secret: stays})
 	delete(c.Holders, secret)
