@@ -187,5 +187,6 @@ func (p *planner) resolveWith(side record.Side, keys ...string) string {
 
 // choice is the advice for a conflict between the record and another side.
 func (p *planner) choice(other record.Side, keys ...string) string {
-	return fmt.Sprintf("run %s to use the %s's bytes, or `--take record` to use Holdfast's; the bytes that lose are set aside", p.resolveWith(other, keys...), other)
+	whose := map[record.Side]string{record.SecretSide: "Secret", record.StoreSide: "store"}[other]
+	return fmt.Sprintf("run %s to use the %s's bytes, or `--take record` to use Holdfast's; the bytes that lose are set aside", p.resolveWith(other, keys...), whose)
 }
