@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -139,9 +140,17 @@ func (c apiClient) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 	if c.cached {
 		return c.p.watches.Get(ctx, key, obj)
 	}
-	if _, isNamespace := obj.(*corev1.Namespace); isNamespace {
-		obj.SetUID(c.p.cluster.uid)
+	switch obj := obj.(type) {
+	case *corev1.Namespace:
+		obj.UID = c.p.cluster.uid
 		return nil
+	case *metav1.PartialObjectMetadata: // The CRD, which stays.
+		return nil
+	case *unstructured.Unstructured:
+		return c.p.read(ctx, "get the workload", func() error {
+			c.p.cluster.web.readInto(obj)
+			return nil
+		})
 	}
 	return c.p.read(ctx, describe("get", obj, key.Name), func() error {
 		found := c.p.cluster.objects[refTo(obj, key.Name)]
@@ -153,9 +162,25 @@ func (c apiClient) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 	})
 }
 
+func (c apiClient) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	if c.cached {
+		return c.p.watches.List(ctx, list, options...)
+	}
+	return c.p.read(ctx, "list", func() error {
+		var items []runtime.Object
+		for _, obj := range c.p.cluster.objects.sorted(refTo(list, "").kind) {
+			items = append(items, obj.DeepCopyObject())
+		}
+		return apimeta.SetList(list, items)
+	})
+}
+
 func describe(verb string, obj client.Object, name string) string {
 	return verb + " " + reflect.TypeOf(obj).Elem().Name() + " " + name
 }
+
+// secretWrites is down while a policy refuses them.
+const secretWrites = "secrets"
 
 // write makes a request. A refusal quotes the object, as a webhook's may.
 func (c apiClient) write(ctx context.Context, verb string, obj client.Object, body []byte, do func(*server) error) error {
@@ -165,7 +190,12 @@ func (c apiClient) write(ctx context.Context, verb string, obj client.Object, bo
 		}
 		return apierrors.NewForbidden(schema.GroupResource{}, obj.GetName(), fmt.Errorf("no room for %s", body))
 	}
-	return c.p.write(ctx, describe(verb, obj, obj.GetName()), refusal, func() error { return do(&c.p.cluster.server) })
+	return c.p.write(ctx, describe(verb, obj, obj.GetName()), refusal, func() error {
+		if _, ok := obj.(*corev1.Secret); ok && c.p.world.down[secretWrites] {
+			return refusal()
+		}
+		return do(&c.p.cluster.server)
+	})
 }
 
 func (c apiClient) Create(ctx context.Context, obj client.Object, _ ...client.CreateOption) error {

@@ -2,11 +2,9 @@ package sim
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing/synctest"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,77 +17,25 @@ import (
 const (
 	namespace               = "shop"
 	recordKey, recordSuffix = "record.json", ".holdfast-record"
-
-	pollInterval = time.Minute
-	rotateEvery  = 6 * time.Hour
 )
-
-// The values. password is always declared, key also rotates on time, token is issued, and smtp is read from the store.
-const password, key, tokenValue, smtp = "password", "key", "token", "smtp"
-
-const smtpPassword = "the-mail-servers-password"
 
 func isRecord(name string) bool { return strings.HasSuffix(name, recordSuffix) }
 
+// placeOf returns the name of a Secret, or of the Secret that a record is for.
+func placeOf(name string) string { return strings.TrimSuffix(name, recordSuffix) }
+
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: namespace, Name: name} }
-
-// manifest is a commit.
-type manifest struct {
-	object, secret string
-	// revisions has the declared values. It is shared between commits: replace it, never change it.
-	revisions                 map[string]int64
-	length                    int32
-	stored, broken, suspended bool
-}
-
-func (m manifest) with(name string, revision int64) manifest {
-	m.revisions = maps.Clone(m.revisions)
-	m.revisions[name] = revision
-	return m
-}
-
-func (m manifest) spec() v1alpha1.GeneratedSecretSpec {
-	spec := v1alpha1.GeneratedSecretSpec{Values: map[string]v1alpha1.Value{}, Interval: v1alpha1.Duration(pollInterval.String()), Suspend: m.suspended}
-	spec.Secret.Name, spec.Secret.Template = m.secret, map[string]string{"url": "db://{{ .password }}"}
-	if m.broken {
-		spec.Secret.Template["url"] = "{{ index .password .password }}"
-	}
-	if m.stored {
-		spec.Stores = []v1alpha1.Store{{BackendRef: v1alpha1.BackendRef{Name: storeName}, Key: "all"}}
-	}
-	for name, revision := range m.revisions {
-		value := v1alpha1.Value{}
-		switch value.Rotation.Revision = revision; name {
-		case password:
-			value.Password = &v1alpha1.Password{Length: &m.length}
-		case key:
-			value.Bytes, value.Rotation.Every = &v1alpha1.Bytes{}, v1alpha1.Duration(rotateEvery.String())
-		case tokenValue:
-			value.GrafanaToken = &v1alpha1.GrafanaToken{BackendRef: v1alpha1.BackendRef{Name: issuerName}, ServiceAccount: "shop", Role: "Viewer"}
-		case smtp:
-			value.FromStore = &v1alpha1.FromStore{BackendRef: v1alpha1.BackendRef{Name: storeName}, Key: smtp}
-		}
-		spec.Values[name] = value
-	}
-	return spec
-}
-
-// provide puts in the store what smtp reads.
-func (w *world) provide() {
-	if w.entries[smtp].Version == "" {
-		w.put(smtp, fmt.Appendf(nil, `{"value": %q}`, smtpPassword))
-	}
-}
 
 // cluster is an API server, its controllers, and what people do to it.
 type cluster struct {
 	server
-	name      string
-	uid       types.UID
-	world     *world
-	processes []*process
-	applied   manifest
-	backups   [][]client.Object // The newest first.
+	name, namespace string
+	uid             types.UID
+	world           *world
+	processes       []*process
+	applied         manifest
+	web             workload
+	backups         [][]client.Object // The newest first.
 }
 
 // build makes the cluster a new and empty one.
@@ -97,6 +43,7 @@ func (c *cluster) build() {
 	c.stop()
 	c.version += 100
 	c.uid, c.objects = types.UID(fmt.Sprint(c.name, "-", c.version)), objects{}
+	c.web = workload{marks: map[string]any{}}
 	c.changed = func(r ref, before, after client.Object) {
 		c.world.writes++
 		c.world.model.changed(c, r, before, after)
@@ -117,35 +64,80 @@ func (c *cluster) stop() {
 	synctest.Wait()
 }
 
-func (c *cluster) object() *v1alpha1.GeneratedSecret {
-	obj, _ := c.objects[ref{objectKind, c.applied.object}].(*v1alpha1.GeneratedSecret)
-	return obj.DeepCopy()
+// object returns a copy of the object that was last applied, unless that is gone or going.
+func (c *cluster) object() *v1alpha1.GeneratedSecret { return c.live(c.applied.object).DeepCopy() }
+
+// live returns an object that is not being deleted, or nil. It must not be changed.
+func (c *cluster) live(name string) *v1alpha1.GeneratedSecret {
+	if obj, ok := c.objects[ref{objectKind, name}].(*v1alpha1.GeneratedSecret); ok && obj.DeletionTimestamp == nil {
+		return obj
+	}
+	return nil
 }
 
-func (c *cluster) secret(name string) *corev1.Secret {
-	secret, _ := c.objects[refTo(&corev1.Secret{}, name)].(*corev1.Secret)
-	return secret.DeepCopy()
+// peek returns a Secret or a record, or nil. It must not be changed.
+func (c *cluster) peek(name string) *corev1.Secret {
+	secret, _ := c.objects[refTo((*corev1.Secret)(nil), name)].(*corev1.Secret)
+	return secret
 }
+
+func (c *cluster) secret(name string) *corev1.Secret { return c.peek(name).DeepCopy() }
 
 // apply does what Flux does with the last commit: it applies the object, and prunes one of another name.
+// It comes to nothing while an object of that name is still being deleted.
 func (c *cluster) apply() {
 	old, m := c.applied.object, c.world.git
+	if c.objects[ref{objectKind, m.object}] != nil && c.live(m.object) == nil {
+		return
+	}
 	spec := m.spec()
 	spec.RenamedFrom = c.world.model.applying(c, m)
 	c.applied = m
-	if obj := c.object(); obj == nil {
-		must(c.create(&v1alpha1.GeneratedSecret{ObjectMeta: named(m.object), Spec: spec}, ""))
+	c.put(m.object, spec)
+	if old != m.object {
+		c.prune(old)
+		c.world.model.assess(c)
+	}
+	if m.setting.has(withReader) {
+		c.applyReader()
+	}
+}
+
+func (c *cluster) put(name string, spec v1alpha1.GeneratedSecretSpec) {
+	obj := c.live(name).DeepCopy()
+	if obj == nil {
+		obj = &v1alpha1.GeneratedSecret{ObjectMeta: named(name), Spec: spec}
+		must(c.create(obj, ""))
 	} else {
 		obj.Spec = spec
 		must(c.update(obj, ""))
 	}
-	if old != m.object {
-		c.remove(&v1alpha1.GeneratedSecret{ObjectMeta: named(old)})
-		c.world.model.assess(c)
+	c.world.model.declared(c, obj)
+}
+
+func (c *cluster) prune(name string) {
+	if obj := c.live(name); obj != nil {
+		c.world.model.pruning(c, obj)
+		c.remove(obj)
 	}
 }
 
 func (c *cluster) remove(obj client.Object) { must(client.IgnoreNotFound(c.delete(obj, "", ""))) }
+
+// backUp saves the object's Secrets and records.
+func (c *cluster) backUp() {
+	saved := slices.DeleteFunc(append(c.objects.sorted(secretKind), c.objects.sorted(recordKind)...), func(obj client.Object) bool {
+		return slices.Contains([]string{upstream, reader, strangers}, placeOf(obj.GetName()))
+	})
+	c.backups = slices.Insert(c.backups, 0, saved)
+}
+
+// asNew returns a Secret as it is restored or copied.
+func asNew(saved *corev1.Secret) *corev1.Secret {
+	secret := saved.DeepCopy()
+	secret.ObjectMeta = metav1.ObjectMeta{Namespace: namespace, Name: secret.Name, Labels: secret.Labels, Annotations: secret.Annotations}
+	return secret
+}
 
 // restore puts back a backup's Secrets of some kinds, as new objects. Some tools restore their field managers too.
 func (c *cluster) restore(age int, managers bool, kinds ...kind) {
@@ -153,11 +145,9 @@ func (c *cluster) restore(age int, managers bool, kinds ...kind) {
 		return
 	}
 	for _, saved := range pick(age, c.backups...) {
-		if secret := saved.(*corev1.Secret).DeepCopy(); slices.Contains(kinds, refTo(secret, secret.Name).kind) {
+		if secret := asNew(saved.(*corev1.Secret)); slices.Contains(kinds, refTo(secret, secret.Name).kind) {
 			c.world.model.restored(c, secret)
-			c.remove(secret)
-			secret.ObjectMeta = metav1.ObjectMeta{Namespace: namespace, Name: secret.Name, Labels: secret.Labels, Annotations: secret.Annotations}
-			if managers {
+			if c.remove(secret); managers {
 				secret.ManagedFields = saved.GetManagedFields()
 				c.store(secret)
 			} else {

@@ -2,9 +2,13 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 )
 
 // What people and the clock do, and what that costs or allows.
@@ -17,17 +21,22 @@ func (m *model) applying(c *cluster, commit manifest) (renamedFrom string) {
 			s.tangled = true
 			s.values[tokenValue].left++ // The attempt in the place that is left may yet be carried out.
 		}
-		s.tangled = s.tangled || commit.secret != s.home && c.secret(commit.secret) != nil && contentsOf(c.secret(commit.secret)).Holder != commit.object
-		s.renamed, s.touched, s.everTouched = true, true, true
+		s.tangled = s.tangled || commit.secret != s.home && c.peek(commit.secret) != nil && m.contentsOf(c.peek(commit.secret)).Holder != commit.object
+		s.renamed, s.touched, s.everTouched, s.unkept = true, true, true, true
 		if c.applied.object != commit.object {
 			s.succeeded, s.succeeding = true, true
 		}
 	}
+	s.commits = append(s.commits, appliedAt{commit, time.Now()})
+	m.locking(c, commit)
 	for name, revision := range commit.revisions {
 		if v := s.values[name]; v != nil && revision > v.handled {
 			if _, again := v.asked[revision]; !again {
 				v.asked[revision] = len(v.published)
 				v.left++
+			}
+			if v.data == "" && m.storeDisputed {
+				v.asked[revision] = -1 // Bytes that are adopted from a store count as having that revision.
 			}
 		}
 	}
@@ -45,6 +54,9 @@ func (m *model) aged() {
 	allowances := map[*allowance]bool{}
 	for _, s := range m.sites {
 		allowances[s.values[key].allowance] = true
+		if m.world.git.setting.has(withExpiring) {
+			allowances[s.values[tokenValue].allowance] = true
+		}
 	}
 	for a := range allowances {
 		a.left++
@@ -53,74 +65,143 @@ func (m *model) aged() {
 
 func (m *model) hasCopy(c *cluster, name string) bool {
 	s := m.sites[c]
-	data, secret := s.values[name].data, c.secret(s.home)
-	entry := contentsOf(c.secret(s.home + recordSuffix)).Values[name]
-	return m.inStore(name) || string(entry.Data) == data || string(entry.Previous) == data || secret != nil && string(secret.Data[name]) == data
+	data, secret := s.values[name].data, c.peek(s.home)
+	entry := m.contentsOf(c.peek(s.home + recordSuffix)).Values[name]
+	return material(entry.Data) == data || material(entry.Previous) == data || secret != nil && material(secret.Data[name]) == data ||
+		m.inStore(name) && (!m.storeDisputed || m.storeHas(storeKey, data))
 }
 
 // remembers reports whether anything in the cluster still knows of a value's last version.
 func (m *model) remembers(c *cluster, name string) bool {
 	s := m.sites[c]
-	version := max(contentsOf(c.secret(s.home)).Values[name].Version, contentsOf(c.secret(s.home + recordSuffix)).Values[name].Version)
-	if obj := c.object(); obj != nil {
-		for _, status := range obj.Status.Values {
-			if status.Name == name {
-				version = max(version, status.Version)
-			}
+	v := s.values[name]
+	for _, secret := range []*corev1.Secret{c.peek(s.home), c.peek(s.home + recordSuffix)} {
+		if held := m.contentsOf(secret); held.Values[name].Version >= v.version && (held.Lineage == v.lineage || v.lineage == "") {
+			return true
 		}
 	}
-	return version >= s.values[name].version
+	obj := c.live(c.applied.object)
+	return obj != nil && slices.ContainsFunc(obj.Status.Values, func(status v1alpha1.ValueStatus) bool { return status.Name == name && status.Version >= v.version })
+}
+
+func (m *model) byPeople(do func()) {
+	m.byHand = true
+	do()
+	m.byHand = false
 }
 
 func (m *model) harmed(c *cluster, harm func()) {
 	s, before := m.sites[c], c.applied
 	// Values that are on their way to the Secret may get there, though their record is taken away or left behind.
-	underWay := c.secret(before.secret) == nil && (s.home != before.secret || len(c.processes) > 1)
-	record := c.objects[ref{recordKind, before.secret + recordSuffix}]
-	m.byHand = true
-	harm()
-	m.byHand = false
+	underWay := c.peek(before.secret) == nil && (s.home != before.secret || len(c.processes) > 1)
+	record := c.peek(before.secret + recordSuffix)
+	m.byPeople(harm)
 	s.touched, s.everTouched = true, true
 	s.tangled = s.tangled || underWay
-	s.lostLedger = s.lostLedger || record != c.objects[ref{recordKind, before.secret + recordSuffix}]
+	if record != c.peek(before.secret+recordSuffix) {
+		s.lostLedger, s.lostRecord = true, true
+	}
+	s.unaware = s.unaware || s.lostRecord
 	m.assess(c)
+}
+
+// furnished notes a Secret that is there before the object. Its keys are the values, unless the object names another.
+func (m *model) furnished(c *cluster, secret *corev1.Secret) {
+	s := m.sites[c]
+	if secret.Name != m.world.git.secret {
+		m.copiedIn(c, secret)
+		return
+	}
+	s.home, s.holder, s.adopted = secret.Name, m.world.git.object, string(secret.UID)
+	if m.world.git.setting.has(withClone) {
+		s.adopted, s.mayRestart = "", true // Its stamp says that Holdfast has published it before.
+	}
+	for _, name := range followed {
+		if v, data := s.values[name], string(secret.Data[name]); data != "" {
+			m.note(data)
+			v.data, v.text, v.version, v.published[data], v.left = data, data, 1, true, 0
+		}
+	}
+}
+
+// copiedIn notes a copy of another namespace's Secret. Under a name that the object has or had, it is a second history.
+func (m *model) copiedIn(c *cluster, secret *corev1.Secret) {
+	s := m.sites[c]
+	s.tangled = s.tangled || c.applied.secret == copied || s.renamed
+	for _, name := range []string{password, key} {
+		m.note(string(secret.Data[name]))
+		m.foreign[string(secret.Data[name])] = true
+	}
 }
 
 // restored notes that a backup from before a rename brings back a former holder, and that nothing shows an edit which was backed up.
 func (m *model) restored(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
 	s.tangled = s.tangled || s.renamed
-	s.editRestored = s.editRestored || strings.Contains(fmt.Sprintf("%s", secret.Data), typedByHand)
+	s.editHidden = s.editHidden || strings.Contains(fmt.Sprintf("%s", secret.Data), typedByHand)
+}
+
+func (m *model) unstamped(c *cluster) { m.sites[c].editHidden = true }
+
+// storeEdited notes an edit by hand. One of the deciding store may be followed.
+func (m *model) storeEdited(key, name, data string) {
+	m.storeDisputed = true
+	for c, s := range m.sites {
+		if key == storeKey {
+			s.values[name].published[data] = true
+		}
+		s.touched = true
+		m.assess(c)
+	}
+}
+
+// resolving notes the bytes that an order is for. Either Secret of a rename may have the record that is meant.
+func (m *model) resolving(c *cluster, side, value string) {
+	for name, v := range m.sites[c].values {
+		if value != "" && value != name && value+".key" != name && !slices.Contains(derived, name) {
+			continue
+		}
+		switch side {
+		case "secret":
+			if secret := c.peek(c.applied.secret); secret != nil {
+				v.chosen[material(secret.Data[name])] = true
+			}
+		case "store":
+			for _, key := range c.applied.storeKeys() {
+				v.chosen[material(properties(m.world.entries[key].Value)[name])] = true
+			}
+		case "record":
+			for _, record := range c.objects.sorted(recordKind) {
+				v.chosen[material(m.contentsOf(record.(*corev1.Secret)).Values[name].Data)] = true
+			}
+		}
+	}
 }
 
 // assess works out what people's doing has cost. A value that is gone must be reported. One
 // of which nothing is left, not even the knowledge, is beyond the promises: it looks new.
 func (m *model) assess(c *cluster) {
 	s := m.sites[c]
-	for name, v := range s.values {
+	for _, name := range followed {
+		v := s.values[name]
 		if v.data == "" {
 			continue
 		}
 		if v.gone = !m.hasCopy(c, name); !m.remembers(c, name) {
 			m.world.tracef("-- %s has forgotten %s", c.name, name)
-			v.data, v.gone, c.backups = "", false, nil
-			if !m.inStore(name) {
+			forgotten := v.gone || !m.inStore(name)
+			v.data, v.previous, v.gone, c.backups = "", "", false, nil
+			if s.mayRestart, s.unaware = true, true; forgotten {
 				s.muddled, s.tangled = true, true
 				v.left, v.handled, v.asked = v.left+2, 0, map[int64]int{}
 			}
 		}
 	}
-	if c.secret(s.home) == nil && c.secret(s.home+recordSuffix) == nil {
-		s.home = ""
+	// With neither a stamp nor a status, the Secret looks as if it had been there first.
+	if obj := c.live(c.applied.object); s.editHidden && c.peek(s.home) != nil && m.contentsOf(c.peek(s.home)).Lineage == "" && obj != nil && len(obj.Status.Values) == 0 {
+		s.muddled = true
 	}
-}
-
-// writeOff forgets the credentials of a cluster that is lost, as the manual says to.
-func (m *model) writeOff(c *cluster) {
-	for id, token := range m.world.tokens {
-		if token.cluster == c {
-			token.cluster = nil
-			m.world.tokens[id] = token
-		}
+	if c.peek(s.home) == nil && c.peek(s.home+recordSuffix) == nil {
+		s.home = ""
 	}
 }

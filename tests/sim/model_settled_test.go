@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fluxcd/pkg/runtime/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,45 +16,74 @@ import (
 
 // checkWhole is P3.
 func (m *model) checkWhole(c *cluster) {
-	secret := c.secret(c.applied.secret)
 	for name := range c.applied.revisions {
-		if secret == nil || len(secret.Data[name]) == 0 {
+		if textIn(c.peek(c.applied.secret), name) == "" {
 			m.failf("P3", "%s is Ready without %s", c.name, name)
 		}
 	}
 }
 
-// checkSettled holds once all trouble has been over for a while.
+// checkSettled holds once all trouble has been over for a while. If every cluster is then Ready, that is a calm.
 func (m *model) checkSettled() {
-	allReady := true
-	for _, c := range m.world.clusters {
-		s, obj := m.sites[c], c.object()
-		// A credential that went with the record, though never published, is reported the same way.
-		gone := (s.lostLedger || s.relisted) && strings.Contains(conditions.GetMessage(obj, "Ready"), tokenValue) && slices.ContainsFunc(c.objects.sorted(credentialKind), func(o client.Object) bool {
-			return conditions.IsFalse(o.(*v1alpha1.IssuedCredential), "Ready")
-		})
-		for name := range c.applied.revisions {
-			v := s.values[name]
-			gone = gone || v != nil && (v.gone || v.data == "" && s.lostLedger)
-		}
-		if s.touched = !isReady(obj); isReady(obj) {
-			m.checkReady(c)
-			s.muddled, s.lateRecord, s.succeeding = false, false, false
-			continue
-		}
-		allReady = false
-		reason := conditions.GetReason(obj, "Ready")
-		if !s.muddled && (!gone || reason != v1alpha1.ValueLostReason) && (!s.tangled || reason != v1alpha1.SecretConflictReason) {
-			m.failf("P2", "%s has all that it needs and is not Ready: %s", c.name, conditions.GetMessage(obj, "Ready"))
-		}
-	}
-	if !allReady {
+	if m.failed() {
 		return
 	}
+	calm := true
+	for _, c := range m.world.clusters {
+		s, obj := m.sites[c], c.object()
+		if s.touched = !isReady(obj); isReady(obj) {
+			m.checkReady(c)
+			s.muddled, s.lateRecord, s.succeeding, s.lostRecord = false, false, false, false
+			continue
+		}
+		if calm = false; !s.muddled && !m.explains(c, obj) {
+			m.failf("P2", "%s has all that it needs and is "+conditions.GetReason(obj, "Ready")+": %s", c.name, conditions.GetMessage(obj, "Ready"))
+		}
+	}
+	if m.fail(m.unmetInTrouble()); calm {
+		m.calmed()
+	}
+}
+
+// explains reports whether there is cause for the reason that an object is not Ready.
+func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
+	s, message := m.sites[c], conditions.GetMessage(obj, "Ready")
+	// A credential that went with the record, though never published, is reported the same way.
+	gone := (s.lostLedger || s.relisted) && strings.Contains(message, tokenValue) && slices.ContainsFunc(c.objects.sorted(credentialKind), func(o client.Object) bool {
+		return conditions.IsFalse(o.(*v1alpha1.IssuedCredential), "Ready")
+	})
+	for name, v := range s.values {
+		gone = gone || c.applied.declares(name) && (v.gone || v.data == "" && s.lostLedger)
+	}
+	lost, conflict := gone || m.mayLackPrevious(c), s.tangled || m.contested(c)
+	switch conditions.GetReason(obj, "Ready") {
+	case v1alpha1.ValueLostReason:
+		return lost
+	case v1alpha1.ValueMissingReason:
+		return c.applied.declares(pairKey) && (s.values[pairKey].data == "" || s.values[pairCert].data == "")
+	case v1alpha1.SecretConflictReason:
+		return conflict
+	case v1alpha1.StoreConflictReason:
+		return m.storeDisputed || conflict
+	case v1alpha1.ExpiredReason: // It comes before any other. unmetInTrouble says whether it should have been renewed.
+		return lost || conflict || slices.ContainsFunc([]string{caCert, ticket, tokenValue}, func(name string) bool {
+			end, _ := m.termOf(c, name)
+			return !end.IsZero() && !time.Now().Before(end)
+		})
+	}
+	return false
+}
+
+// calmed ends what was allowed for changes that were under way.
+func (m *model) calmed() {
 	for _, s := range m.sites {
-		for name, revision := range m.world.git.revisions {
-			if v := s.values[name]; v != nil {
-				v.left, v.handled = 0, max(v.handled, revision)
+		s.commits = s.commits[len(s.commits)-1:]
+		clear(s.doomed)
+		for name, v := range s.values {
+			v.sealed, v.wasLocked = m.world.git.locked[name], m.world.git.locked[name]
+			clear(v.chosen)
+			if revision, declared := m.world.git.revisions[name]; declared {
+				v.handled = max(v.handled, revision)
 				maps.DeleteFunc(v.asked, func(asked int64, _ int) bool { return asked <= v.handled })
 				v.left = len(v.asked)
 			}
@@ -65,24 +95,34 @@ func (m *model) checkReady(c *cluster) {
 	if m.checkWhole(c); m.failed() {
 		return
 	}
-	s, secret := m.sites[c], c.secret(c.applied.secret)
-	for name, revision := range c.applied.revisions {
-		v, data := s.values[name], string(secret.Data[name])
-		if v == nil {
-			continue
-		}
+	s, secret := m.sites[c], c.peek(c.applied.secret)
+	for _, name := range c.applied.among(slices.Clone(followed)...) {
+		v, text, revision := s.values[name], textIn(secret, name), c.applied.revisions[name]
 		before, asked := v.asked[revision]
+		refusable := v.wasLocked || m.world.git.setting.has(withOwner) || s.muddled || len(v.chosen) > 0
+		_, works := m.credential(text)
 		switch {
-		case v.data != "" && data != v.data:
+		case v.data != "" && material(text) != v.data:
 			m.failf("P2", "%s is Ready, and %s is not what was last published", c.name, name)
-		case asked && len(v.published) == before && revision == slices.Max(slices.Collect(maps.Keys(v.asked))) && !s.muddled:
+		case asked && len(v.published) == before && revision == slices.Max(slices.Collect(maps.Keys(v.asked))) && !refusable:
 			m.failf("P3", "%s is Ready, and revision %d of %s has rotated nothing", c.name, revision, name)
-		case m.inStore(name) && !strings.Contains(string(m.world.entries["all"].Value), data):
-			m.failf("P2", "%s is Ready, and the store has another %s", c.name, name)
-		case name == tokenValue && !slices.ContainsFunc(slices.Collect(maps.Values(m.world.tokens)), func(t token) bool { return t.secret == data }):
+		case m.inStore(name) && !slices.Contains(derived, name) && slices.ContainsFunc(c.applied.storeKeys(), func(key string) bool { return !m.storeHas(key, material(text)) }):
+			m.failf("P2", "%s is Ready, and a store has another %s", c.name, name)
+		case name == tokenValue && !works:
 			m.failf("P5", "%s is Ready with a dead credential", c.name)
+		case name == master && m.mustRespell(c) && (text == v.data) != (c.applied.encoding == v1alpha1.EncodingHex):
+			m.failf("P3", "%s is Ready, and an edit of the encoding has not been applied", c.name)
 		}
 	}
+	m.checkPrevious(c, secret)
+	m.checkRolledOut(c)
+	m.checkReader(c)
+}
+
+// mustRespell reports whether master is unlocked, and known to the controller as bytes that it generated.
+func (m *model) mustRespell(c *cluster) bool {
+	v := m.sites[c].values[master]
+	return !c.applied.locked[master] && len(v.data) == 64 && !m.inStore(master) && !m.sites[c].everTouched && !m.world.git.setting.has(withOwner)
 }
 
 // restless reports whether a longer wait may be called for: the longest pause between retries is five minutes.
@@ -92,28 +132,9 @@ func (m *model) restless() bool {
 		if s.values[tokenValue].data != "" {
 			inUse++
 		}
-		if !isReady(c.object()) {
+		if !isReady(c.live(c.applied.object)) {
 			return true
 		}
 	}
 	return len(m.world.tokens) > inUse
-}
-
-// checkTidy holds once every grace period is over: a credential that is not in use is revoked, or people are told.
-func (m *model) checkTidy() {
-	for id, token := range m.world.tokens {
-		c := token.cluster
-		if c == nil || m.failed() || token.secret == m.sites[c].values[tokenValue].data {
-			continue
-		}
-		reason := conditions.GetReason(c.objects[ref{credentialKind, id}].(*v1alpha1.IssuedCredential), "Ready")
-		_, declared := c.applied.revisions[tokenValue]
-		switch {
-		case reason == v1alpha1.ReleasedReason && !declared, m.sites[c].muddled:
-		case reason == v1alpha1.RetiredReason && m.sites[c].succeeded && m.sites[c].lostLedger: // It waits for an object that is gone.
-		case m.sites[c].everTouched && (reason == v1alpha1.OrphanedReason || reason == v1alpha1.ReleasedReason || !isReady(c.object())):
-		default:
-			m.failf("P5", "credential %s is not in use, still works, and is %s", id, reason)
-		}
-	}
 }

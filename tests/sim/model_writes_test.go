@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,117 +26,148 @@ func (m *model) shown(where, text string) {
 	}
 }
 
-func (m *model) changed(c *cluster, r ref, before, obj client.Object) {
+// changed sees every change in a cluster. One of before and after may be nil.
+func (m *model) changed(c *cluster, r ref, before, after client.Object) {
 	if m.byHand || r.kind == backendKind {
 		return
 	}
-	switch obj := obj.(type) {
-	case *corev1.Secret:
-		for _, entry := range contentsOf(obj).Values {
-			m.note(string(entry.Data))
-		}
-		m.shown("a Secret's metadata", fmt.Sprint(obj.Labels, obj.Annotations))
-		if r.kind == secretKind && r.name == c.applied.secret && !onlyRemoves(before, obj) {
-			m.published(c, obj, before == nil && m.overtaken)
-		} else if s := m.sites[c]; r.kind == recordKind && before == nil {
-			blind := slices.ContainsFunc(c.processes, func(p *process) bool { return p.watches.frozen[secretKind] != nil })
-			s.lateRecord = s.lateRecord || m.overtaken
-			s.tangled = s.tangled || blind && s.lostLedger // The cache may hide the Secret whose record was deleted.
-		}
+	s := m.sites[c]
+	if r.kind <= recordKind {
+		was, _ := before.(*corev1.Secret)
+		now, _ := after.(*corev1.Secret)
+		m.secretChanged(c, was, now)
+	}
+	switch obj := after.(type) {
 	case *v1alpha1.GeneratedSecret:
 		m.shown("a status", fmt.Sprint(obj.Status))
-		if s := m.sites[c]; !s.touched && obj.Name == c.applied.object && isReady(obj) && len(c.processes) == 1 {
+		if !s.touched && obj == c.live(c.applied.object) && obj.Spec.Secret.Name == c.applied.secret && isReady(obj) && len(c.processes) == 1 {
 			m.checkWhole(c)
 		}
 	case *v1alpha1.IssuedCredential:
 		m.shown("an IssuedCredential", fmt.Sprint(obj.Spec, obj.Status))
-		if s := m.sites[c]; before == nil {
+		if before == nil {
 			s.relisted, m.listed[r.name] = s.relisted || m.listed[r.name] && len(c.processes) > 1, true
 		}
 	}
-	if s := m.sites[c]; r.kind <= recordKind && s.touched {
+}
+
+func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
+	s, name := m.sites[c], cmp.Or(before, after).Name
+	if after != nil {
+		m.shown("a Secret's metadata", fmt.Sprint(after.Labels, after.Annotations))
+	}
+	switch {
+	case placeOf(name) == upstream:
+		return
+	case placeOf(name) == reader:
+		m.readerWrote(c, after)
+		return
+	case placeOf(name) == strangers:
+		m.strangerWrote(c, after)
+		return
+	case m.removes(before, after):
+		m.removed(c, before, after)
+	case isRecord(name):
+		m.recorded(c, before, after)
+		m.checkCopies(c, before, after)
+		m.checkRecordKeepsLocked(c, before, after)
+		if before == nil {
+			blind := slices.ContainsFunc(c.processes, func(p *process) bool { return p.watches.frozen[secretKind] != nil })
+			s.lateRecord = s.lateRecord || m.overtaken
+			s.tangled = s.tangled || blind && s.lostLedger // The cache may hide the Secret whose record was deleted.
+		}
+	default:
+		m.checkCopies(c, before, after)
+		// A pass that began before a rename may still publish under the former name.
+		if (name == c.applied.secret || name == s.home) && !onlyRemoves(before, after) {
+			m.published(c, before, after)
+		}
+	}
+	if s.touched {
 		m.assess(c) // A pass that was under way can finish what people began.
-	} else if r.kind <= recordKind {
-		for name, v := range s.values {
-			if v.data != "" && !v.gone && !m.hasCopy(c, name) {
-				m.failf("P2", "%s: a controller destroyed the last copy of %s", c.name, name)
-			}
+		return
+	}
+	for _, name := range followed {
+		if v := s.values[name]; v.data != "" && !v.gone && !slices.Contains(derived, name) && !m.hasCopy(c, name) {
+			m.failf("P2", "%s: a controller destroyed the last copy of %s", c.name, name)
 		}
 	}
 }
 
 // onlyRemoves recognises the patch that takes a key out ahead of an apply.
-func onlyRemoves(before client.Object, after *corev1.Secret) bool {
-	old, existed := before.(*corev1.Secret)
-	return existed && len(after.Data) < len(old.Data) && maps.Equal(old.Annotations, after.Annotations)
+func onlyRemoves(before, after *corev1.Secret) bool {
+	return before != nil && len(after.Data) < len(before.Data) && maps.Equal(before.Annotations, after.Annotations)
 }
 
-// published is P1, and P3's rule against partial Secrets.
-func (m *model) published(c *cluster, secret *corev1.Secret, late bool) {
-	s, stamp := m.sites[c], contentsOf(secret)
-	s.home, s.holder = secret.Name, stamp.Holder
-	if string(secret.Data["url"]) != "db://"+string(secret.Data[password]) || slices.ContainsFunc(slices.Collect(maps.Values(secret.Data)), func(data []byte) bool { return len(data) == 0 }) {
+// published is for a controller's write to the object's Secret.
+func (m *model) published(c *cluster, before, secret *corev1.Secret) {
+	s, stamp := m.sites[c], m.contentsOf(secret)
+	if string(secret.Data[urlKey]) != "db://"+string(secret.Data[password]) || slices.ContainsFunc(slices.Collect(maps.Values(secret.Data)), func(data []byte) bool { return len(data) == 0 }) {
 		m.failf("P3", "%s: a partial Secret was written: %s", c.name, secret.Data)
 	}
-	for name, v := range s.values {
-		data := string(secret.Data[name])
-		switch v.declared = data != ""; {
-		case data == "", data == v.data:
-		case data == typedByHand:
-			if s.muddled = s.muddled || s.editRestored && s.lostLedger; !s.muddled {
-				m.failf("P2", "%s: an edit of %s was taken for its value", c.name, name)
-			}
+	m.checkPrograms(c, before, secret)
+	m.checkDerived(c, secret)
+	late := before == nil && m.overtaken
+	for _, name := range followed {
+		v, text := s.values[name], textIn(secret, name)
+		// Leaving a program's bytes where they are, as the version that was there before, does not make them the value.
+		if v.declared = text != ""; !v.declared || text == v.offered && v.text != text && stamp.Values[name].Version == v.version && stamp.Lineage == v.lineage {
+			continue
+		}
+		data := material(text)
+		if late && m.born[data] < m.born[v.data] {
+			continue // The record must set it right.
+		}
+		m.checkLocked(c, name, text)
+		if data != v.data && !slices.Contains(derived, name) && !m.mayBecome(c, secret, name, data) {
 			v.data = ""
 			continue
-		case late && m.born[data] < m.born[v.data]:
-			continue // The record must set it right.
-		case !v.published[data]:
-			if v.gone && s.lateRecord {
-				v.left++
-			}
-			if v.published[data], v.left = true, v.left-1; v.left < 0 {
-				m.failf("P1", "%s: %s got a new value that nobody asked for", c.name, name)
-			}
-			fallthrough
-		default:
-			if v.data != "" && m.born[data] < m.born[v.data] {
-				m.failf("P2", "%s: %s went back to an earlier value", c.name, name)
-			}
 		}
-		if data != "" {
-			if data != v.data {
-				m.replacedAt[v.data] = time.Now()
-			}
-			v.data, v.version, v.gone = data, stamp.Values[name].Version, false
+		if data != v.data {
+			m.replacedAt[v.data] = time.Now()
+			m.replaced(c, name)
 		}
+		v.data, v.text, v.version, v.lineage, v.gone = data, text, stamp.Values[name].Version, stamp.Lineage, false
 	}
+	if !late {
+		m.checkPrevious(c, secret)
+	}
+	m.dataPublished(c, secret)
+	s.home, s.holder, s.good = secret.Name, stamp.Holder, secret.Data
+	s.lostRecord = s.lostRecord && c.peek(s.home+recordSuffix) == nil
 }
 
-func (m *model) issuing(id, secret string) {
-	if m.issued[id] {
-		m.failf("P5", "credential %s was issued twice", id)
-	}
-	m.issued[id] = true
-	m.note(secret)
-}
-
-func (m *model) revoking(c *cluster, t token) {
+// mayBecome is P1 and P2, for other bytes than the value had. It reports whether the model can hold on to them.
+func (m *model) mayBecome(c *cluster, secret *corev1.Secret, name, data string) bool {
 	s := m.sites[c]
-	switch {
-	case t.cluster != c:
-		m.failf("P5", "%s revoked another cluster's credential", c.name)
-	case t.secret == s.values[tokenValue].data && s.values[tokenValue].declared && !s.values[tokenValue].gone && !s.muddled:
-		m.failf("P5", "%s revoked the credential in use", c.name)
-	case time.Since(m.replacedAt[t.secret]) < grace && !s.lostLedger && m.world.setBack == 0:
-		m.failf("P5", "%s revoked a credential in its grace period", c.name)
-	}
-}
-
-// checkAccounted holds at every moment.
-func (m *model) checkAccounted() {
-	for id, token := range m.world.tokens {
-		if token.cluster != nil && token.cluster.objects[ref{credentialKind, id}] == nil {
-			m.failf("P5", "credential %s works and has no IssuedCredential", id)
+	switch v := s.values[name]; {
+	case v.chosen[data]:
+		v.published[data], m.born[data] = true, max(m.born[data], m.born[v.data])
+	case v.published[data]:
+		if v.data != "" && m.born[data] < m.born[v.data] {
+			m.failf("P2", "%s: %s went back to an earlier value", c.name, name)
+		}
+	case strings.HasPrefix(data, typedByHand):
+		if s.muddled = s.muddled || s.editHidden && s.lostLedger; !s.muddled {
+			m.failf("P2", "%s: an edit of %s was taken for its value", c.name, name)
+		}
+		return false
+	case m.foreign[data]:
+		// A copy that is all there is under the Secret's name is adopted like any other Secret.
+		if secret.Name != copied || v.data != "" && !v.gone {
+			m.failf("P1", "%s: %s was taken from another namespace's Secret", c.name, name)
+		}
+		v.published[data], s.muddled = true, true
+	default:
+		if v.gone && s.lateRecord {
+			v.left++
+		}
+		if v.published[data], v.left = true, v.left-1; v.left < 0 {
+			m.failf("P1", "%s: %s got a new value that nobody asked for", c.name, name)
+		}
+		if v.data != "" && m.born[data] < m.born[v.data] {
+			m.failf("P2", "%s: %s went back to an earlier value", c.name, name)
 		}
 	}
+	return true
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -69,7 +70,7 @@ func (c *cluster) start() {
 	p.reconcilers = map[kind]reconcile.Reconciler{
 		objectKind: &controllers.GeneratedSecretReconciler{
 			Client: cached, Live: live, Events: events, Inventory: &inventory.Index{}, Backends: backends, Issuers: issuers,
-			Jobs: jobs.New(p.ctx, 0), Shard: labels.Everything(), DefaultGrace: grace, Wake: waker(objectKind),
+			Jobs: jobs.New(p.ctx, 1), Shard: labels.Everything(), DefaultGrace: grace, Wake: waker(objectKind),
 		},
 		credentialKind: &controllers.IssuedCredentialReconciler{
 			Client: cached, APIReader: live, Events: events, Backends: backends, Issuers: issuers, Wake: waker(credentialKind),
@@ -148,7 +149,13 @@ func (p *process) wake(r ref, after time.Duration) {
 }
 
 func (p *process) reconcile(r ref) {
-	result, err := p.reconcilers[r.kind].Reconcile(p.ctx, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: r.name}})
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.world.tracef("%s", debug.Stack())
+			p.world.model.failf("P2", "%s panicked: %v", p.name, cause)
+		}
+	}()
+	result, err := p.reconcilers[r.kind].Reconcile(p.ctx, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: p.cluster.namespace, Name: r.name}})
 	if err != nil {
 		p.world.model.shown("an error", err.Error())
 		result.RequeueAfter = time.Second

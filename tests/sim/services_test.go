@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"time"
@@ -17,15 +18,21 @@ const storeName, issuerName = "store", "issuer"
 
 // services is what lies outside the clusters: a store with compare-and-set, and an issuer.
 type services struct {
-	down    map[string]bool
-	entries map[string]backend.Entry
-	tokens  map[string]token // By ID, until revoked.
+	// down has the services, and the keys of the store, that do not answer.
+	down map[string]bool
+	// throttled is true if the next revocation is to be told to slow down.
+	throttled bool
+	entries   map[string]backend.Entry
+	tokens    map[string]token // By ID, until revoked.
 }
 
 type token struct {
 	secret  string
 	cluster *cluster
+	expires time.Time // Or zero.
 }
+
+func (t token) expired() bool { return !t.expires.IsZero() && !time.Now().Before(t.expires) }
 
 func backendObjects() []*v1alpha1.SecretBackend {
 	login := &v1alpha1.SecretKeyRef{ObjectRef: v1alpha1.ObjectRef{Name: "login"}, Key: "token"}
@@ -61,6 +68,9 @@ func (serviceClient) Check(context.Context) error { return nil }
 
 func (c serviceClient) Read(ctx context.Context, query backend.Query) (found backend.Entry, err error) {
 	err = c.read(ctx, "read "+query.Key, c.ifUp(storeName, func() error {
+		if c.world.down[query.Key] {
+			return errDown
+		}
 		if found = c.world.entries[query.Key]; found.Version == "" {
 			return backend.Errorf(backend.NotFound, "does not exist")
 		}
@@ -72,11 +82,15 @@ func (c serviceClient) Read(ctx context.Context, query backend.Query) (found bac
 func (c serviceClient) Write(ctx context.Context, key string, entry backend.Entry, expected string) (backend.Entry, error) {
 	refusal := func() error { return fmt.Errorf("no room for %s", entry.Value) }
 	err := c.write(ctx, "write "+key, refusal, c.ifUp(storeName, func() error {
-		if c.world.entries[key].Version != expected {
+		before := c.world.entries[key]
+		if c.world.down[key] {
+			return errDown
+		}
+		if before.Version != expected {
 			return backend.Errorf(backend.Conflict, "has changed")
 		}
 		entry = c.world.put(key, entry.Value)
-		c.world.model.stored(entry.Value)
+		c.world.model.stored(c.cluster, before.Value, entry.Value)
 		return nil
 	}))
 	return entry, err
@@ -88,6 +102,25 @@ func (w *world) put(key string, value []byte) backend.Entry {
 	return w.entries[key]
 }
 
+// properties returns those of a store's entry, which may be empty.
+func properties(entry []byte) map[string]string {
+	all := map[string]string{}
+	if len(entry) > 0 {
+		must(json.Unmarshal(entry, &all))
+	}
+	return all
+}
+
+// editStore sets one property by hand, and leaves its mark as it is.
+func (w *world) editStore(key, name string) {
+	all := properties(w.entries[key].Value)
+	all[name] = w.invent("stored-by-hand")
+	entry, err := json.Marshal(all)
+	must(err)
+	w.put(key, entry)
+	w.model.storeEdited(key, name, all[name])
+}
+
 func (c serviceClient) Prepare(ctx context.Context, _ backend.Credential) (string, error) {
 	return "handle", c.read(ctx, "prepare", c.ifUp(issuerName, func() error { return nil }))
 }
@@ -97,9 +130,12 @@ func refuse() error { return backend.Errorf(backend.Denied, "is not allowed") }
 func (c serviceClient) Issue(ctx context.Context, credential backend.Credential) (issued backend.Issued, err error) {
 	err = c.write(ctx, "issue "+credential.ID, refuse, c.ifUp(issuerName, func() error {
 		issued.Secret = []byte(rand.Text())
+		if c.world.git.setting.has(withExpiring) {
+			issued.Expires = time.Now().Add(lifetime)
+		}
 		c.world.writes++
 		c.world.model.issuing(credential.ID, string(issued.Secret))
-		c.world.tokens[credential.ID] = token{string(issued.Secret), c.cluster}
+		c.world.tokens[credential.ID] = token{string(issued.Secret), c.cluster, issued.Expires}
 		return nil
 	}))
 	return issued, err
@@ -107,7 +143,7 @@ func (c serviceClient) Issue(ctx context.Context, credential backend.Credential)
 
 func (c serviceClient) Verify(ctx context.Context, credential backend.Credential) error {
 	return c.read(ctx, "verify "+credential.ID, c.ifUp(issuerName, func() error {
-		if _, live := c.world.tokens[credential.ID]; !live {
+		if token, live := c.world.tokens[credential.ID]; !live || token.expired() {
 			return backend.Errorf(backend.NotFound, "does not exist")
 		}
 		return nil
@@ -116,6 +152,10 @@ func (c serviceClient) Verify(ctx context.Context, credential backend.Credential
 
 func (c serviceClient) Revoke(ctx context.Context, credential backend.Credential) error {
 	return c.write(ctx, "revoke "+credential.ID, refuse, c.ifUp(issuerName, func() error {
+		if c.world.throttled {
+			c.world.throttled = false
+			return &backend.Error{Kind: backend.Throttled, Message: "too many requests", RetryAfter: 2 * time.Minute}
+		}
 		if token, live := c.world.tokens[credential.ID]; live {
 			c.world.writes++
 			c.world.model.revoking(c.cluster, token)

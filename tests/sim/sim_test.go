@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +17,8 @@ var (
 	histories = flag.Uint64("histories", 500, "how many random histories to play")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first")
 	most      = flag.Int("failures", 1, "after how many failures to stop")
+	examples  = flag.Int("examples", 2, "how many failures of each rule to shrink and show")
+	needed    = flag.String("with", "", "words, joined by +, without which a history is skipped")
 	replay    = flag.String("replay", "", "a history to play, in the text form that a failure prints")
 )
 
@@ -44,16 +48,26 @@ func TestRandomHistories(t *testing.T) {
 		}
 		return
 	}
-	failures := 0
+	// Of the failures that break one rule, only the first few are shrunk and shown.
+	seeds, failures := map[string][]uint64{}, 0
 	for seed := *firstSeed; seed < *firstSeed+*histories && failures < *most; seed++ {
+		if has := generate(seed).setting.has; *needed != "" && slices.ContainsFunc(strings.Split(*needed, "+"), func(word string) bool { return !has(word) }) {
+			continue
+		}
 		// A subtest, so that what each history registers for cleanup does not pile up.
-		if !t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			if v := generate(seed).run(t, nil); v != nil {
-				h := generate(seed).shrink(t, v.promise)
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			v := generate(seed).run(t, nil)
+			if v == nil {
+				return
+			}
+			failures++
+			if seeds[v.rule] = append(seeds[v.rule], seed); len(seeds[v.rule]) <= *examples {
+				h := generate(seed).shrink(t, v.rule)
 				explain(t, h, cmp.Or(h.run(t, nil), v))
 			}
-		}) {
-			failures++
-		}
+		})
+	}
+	for _, rule := range slices.Sorted(maps.Keys(seeds)) {
+		t.Errorf("%d times %s, as with the seeds %v", len(seeds[rule]), rule, seeds[rule][:min(5, len(seeds[rule]))])
 	}
 }

@@ -17,8 +17,18 @@ type action struct {
 	do     func(c *cluster, n int)
 }
 
-// These two are carried out by run.
-const settle, clockBack = "settle", "clock-back"
+// These are carried out by run.
+const settle, linger, clockBack = "settle", "linger", "clock-back"
+
+// calledFor has, for the actions that not every history draws, the words of which its setting needs one.
+var calledFor = map[string][]string{
+	"lock": {withLock}, "encode": {withLock}, "overwrite": {withLock}, "renew-pair": {withWriter, withOwner},
+	"grace": {withPrevious, withToken, withExpiring}, "throttle": {withToken, withExpiring}, "prolong": {withCert},
+	"age": {withCert, withJWT, withExpiring}, "forbid": {withCert, withJWT, withExpiring},
+	"lose-upstream": {withInput}, "declare-relay": {withInput}, "replace-secret": {withReader, withPerson}, "stall": {withRollout},
+	"policy": {withDelete}, "stranger": {withStranger}, "copy-in": {withCopy, withClone},
+	"mirror-outage": {withMirror}, "edit-store": {withEditor}, "advise": {withPerson},
+}
 
 func pick[T any](n int, from ...T) T { return from[n%len(from)] }
 
@@ -48,20 +58,24 @@ func onObject(edit func(*cluster, *v1alpha1.GeneratedSecret, int)) func(*cluster
 
 var actions = map[string]action{
 	"raise": {8, commit(func(m *manifest, n int) {
-		if name := pick(n, slices.Sorted(maps.Keys(m.revisions))...); name != smtp {
+		if name := pick(n, slices.Sorted(maps.Keys(m.revisions))...); slices.Contains(generated, name) {
 			*m = m.with(name, m.revisions[name]+1)
 		}
 	})},
-	"declare": {3, commit(func(m *manifest, n int) {
-		name := pick(n, key, tokenValue, smtp)
-		_, declared := m.revisions[name]
-		if *m = m.with(name, 0); declared {
-			delete(m.revisions, name)
-		}
-	})},
+	"declare":        {3, commit(func(m *manifest, n int) { m.toggle(pick(n, key, tokenValue, smtp)) })},
 	"lengthen":       {1, commit(func(m *manifest, _ int) { m.length++ })},
 	"break-template": {1, commit(func(m *manifest, _ int) { m.broken = !m.broken })},
-	"suspend":        {1, commit(func(m *manifest, _ int) { m.suspended = !m.suspended })},
+	"invalidate":     {1, commit(func(m *manifest, _ int) { m.invalid = !m.invalid })},
+	"lock": {4, commit(func(m *manifest, n int) {
+		name := pick(n, m.among(master, master, password, digest, caKey, pairCert)...)
+		*m = m.withLock(name, !m.locked[name])
+	})},
+	"encode":        {4, commit(func(m *manifest, n int) { m.encoding = pick(n, v1alpha1.EncodingBase64, v1alpha1.EncodingHex) })},
+	"grace":         {3, commit(func(m *manifest, n int) { m.grace = pick[v1alpha1.GracePeriod](n, "", "0s", "24h", v1alpha1.Forever) })},
+	"prolong":       {4, commit(func(m *manifest, _ int) { m.extra += time.Minute })},
+	"policy":        {1, commit(func(m *manifest, _ int) { m.deletes = !m.deletes })},
+	"declare-relay": {3, commit(func(m *manifest, _ int) { m.toggle(relay) })},
+	"suspend":       {1, commit(func(m *manifest, _ int) { m.suspended = !m.suspended })},
 	"revert": {2, func(c *cluster, n int) {
 		if w := c.world; len(w.commits) > 0 {
 			commit(func(m *manifest, n int) { *m = pick(n, w.commits...) })(c, n)
@@ -75,9 +89,9 @@ var actions = map[string]action{
 		obj.Labels = map[string]string{"kustomize.toolkit.fluxcd.io/name": fmt.Sprint("apps-", n)}
 		must(c.update(obj, ""))
 	})},
-	"prune": {2, harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) { c.remove(obj) }))},
+	"prune": {2, harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) { c.prune(obj.Name) }))},
 	"recreate": {2, harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) {
-		c.remove(obj)
+		c.prune(obj.Name)
 		c.apply()
 	}))},
 	"lose-status": {1, harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) {
@@ -89,13 +103,18 @@ var actions = map[string]action{
 	"delete-record": {3, harm(func(c *cluster, _ int) { c.remove(&corev1.Secret{ObjectMeta: named(c.applied.secret + recordSuffix)}) })},
 	"edit-secret": {2, harm(func(c *cluster, n int) {
 		if secret := c.secret(c.applied.secret); secret != nil {
-			secret.Data[pick(n, slices.Sorted(maps.Keys(secret.Data))...)] = []byte(typedByHand)
+			secret.Data[pick(n, slices.Sorted(maps.Keys(secret.Data))...)] = []byte(c.world.invent(typedByHand))
 			must(c.update(secret, "kubectl-edit"))
 		}
 	})},
-	"back-up": {3, func(c *cluster, _ int) {
-		c.backups = slices.Insert(c.backups, 0, append(c.objects.sorted(secretKind), c.objects.sorted(recordKind)...))
-	}},
+	"replace-secret": {3, harm(func(c *cluster, _ int) {
+		if secret := c.secret(c.applied.secret); secret != nil {
+			secret.Labels, secret.Annotations, secret.Data[password] = nil, nil, []byte(c.world.invent(typedByHand))
+			c.world.model.unstamped(c)
+			must(c.update(secret, "kubectl-replace"))
+		}
+	})},
+	"back-up": {3, func(c *cluster, _ int) { c.backUp() }},
 	"restore": {4, harm(func(c *cluster, n int) {
 		c.restore(n/12, n%4 == 3, pick(n, []kind{secretKind}, []kind{recordKind}, []kind{secretKind, recordKind})...)
 	})},
@@ -105,6 +124,20 @@ var actions = map[string]action{
 			c.restore(n/12, false, secretKind, recordKind)
 		}
 	})},
+	"advise":   {8, func(c *cluster, n int) { c.followAdvice(n) }},
+	"copy-in":  {6, harm((*cluster).copyIn)},
+	"stranger": {5, func(c *cluster, n int) { c.hostStranger(n) }},
+	"edit-store": {5, func(c *cluster, n int) {
+		if w := c.world; w.entries[storeKey].Version != "" {
+			w.editStore(pick(n/4, w.git.storeKeys()...), pick(n, w.git.among(password, master, pepper)...))
+		}
+	}},
+
+	"renew-pair": {10, harm(func(c *cluster, _ int) { c.overwrite(operator, c.world.newPair()) })},
+	"overwrite": {3, harm(func(c *cluster, n int) {
+		c.overwrite(pick(n, chart, operator), map[string][]byte{master: []byte(c.world.invent("rendered"))})
+	})},
+	"stall": {3, func(c *cluster, _ int) { c.stall(!c.web.stalled) }},
 
 	"fault": {8, func(c *cluster, n int) {
 		c.world.faults = append(make([]fault, n/4%6), pick(n, crashBefore, crashAfter, lostReply, refused))
@@ -134,12 +167,18 @@ var actions = map[string]action{
 		service := pick(n, storeName, issuerName)
 		c.world.down[service] = !c.world.down[service]
 	}},
-	"lose-input": {1, func(c *cluster, _ int) { delete(c.world.entries, smtp) }},
+	"mirror-outage": {3, func(c *cluster, _ int) { c.world.down[mirrorKey] = !c.world.down[mirrorKey] }},
+	"forbid":        {1, func(c *cluster, _ int) { c.world.down[secretWrites] = !c.world.down[secretWrites] }},
+	"throttle":      {2, func(c *cluster, _ int) { c.world.throttled = true }},
+	"lose-upstream": {4, func(c *cluster, _ int) { c.remove(&corev1.Secret{ObjectMeta: named(upstream)}) }},
+	"lose-input":    {1, func(c *cluster, _ int) { delete(c.world.entries, smtp) }},
 
 	"wait": {6, func(c *cluster, n int) {
 		c.world.sleep(pick(n, time.Second, 6*time.Second, 25*time.Second, 70*time.Second))
 	}},
 	"clock-forward": {1, func(c *cluster, _ int) { c.world.sleep(rotateEvery + time.Hour) }},
+	"age":           {4, func(c *cluster, n int) { c.world.sleep(pick(n, lifetime-time.Hour, lifetime+time.Hour)) }},
+	linger:          {weight: 2},
 	clockBack:       {weight: 1},
 	settle:          {weight: 2},
 }

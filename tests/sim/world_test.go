@@ -24,9 +24,9 @@ type world struct {
 	// setBack is how far the clusters' clocks are behind the store's.
 	setBack time.Duration
 	// latest is what they showed before they were last set back.
-	latest          time.Time
-	writes, started int
-	trace           *[]string // Nil unless a failure is being explained.
+	latest                    time.Time
+	writes, started, invented int
+	trace                     *[]string // Nil unless a failure is being explained.
 
 	mu      sync.Mutex
 	waiting []turn
@@ -86,7 +86,7 @@ func (w *world) giveTurn(random *rand.Rand) bool {
 				if !p.running[r] && !at.After(time.Now()) {
 					turns = append(turns, turn{p, r.name, func() {
 						delete(p.due, r)
-						p.running[r], p.overtaken = true, p.overtaken && r.kind != objectKind
+						p.running[r], p.overtaken = true, p.overtaken && (r.kind != objectKind || r.name == reader)
 						go p.reconcile(r)
 					}})
 				}
@@ -111,22 +111,55 @@ func (w *world) work(random *rand.Rand, turns int) bool {
 	return true
 }
 
-// settle ends all trouble, has every cluster apply a sound commit, and runs until a minute has passed with no write.
-func (w *world) settle(random *rand.Rand) {
-	w.faults, w.down = nil, map[string]bool{}
-	w.git.broken, w.git.suspended = false, false
-	w.provide()
+// calm ends the controllers' own troubles.
+func (w *world) calm() {
+	w.faults = nil
 	for _, c := range w.clusters {
 		for _, p := range c.processes {
 			p.thaw()
 		}
-		c.apply()
+	}
+}
+
+const longestRetry = 5 * time.Minute
+
+// linger leaves all else that is wrong as it is, and gives the controllers time for what they must do even so.
+func (w *world) linger(random *rand.Rand) {
+	w.calm()
+	var unmet *violation
+	for _, pause := range []time.Duration{0, pollInterval, pollInterval, longestRetry, pollInterval, longestRetry, pollInterval} {
+		w.sleep(pause)
+		for range 3 {
+			w.work(random, 400)
+			w.sleep(time.Second)
+		}
+		if unmet = w.model.unmetInTrouble(); unmet == nil {
+			return
+		}
+	}
+	w.model.fail(unmet)
+}
+
+// settle ends all trouble, has every cluster apply a sound commit, and runs until a minute has passed with no write.
+func (w *world) settle(random *rand.Rand) {
+	w.down, w.throttled = map[string]bool{}, false
+	w.git.broken, w.git.invalid, w.git.suspended = false, false, false
+	w.provide()
+	w.calm()
+	for _, c := range w.clusters {
+		c.stall(false)
+		for c.apply(); (c.live(w.git.object) == nil || c.applied.object != w.git.object) && !w.model.failed(); c.apply() {
+			if w.drain(random); c.objects[ref{objectKind, w.git.object}] != nil {
+				w.model.failf("P4", "%s: a deleted object does not go", c.name)
+			}
+		}
+		defer c.withdrawOrder()
 	}
 	// Deadlines are stored as times, so they come that much later.
 	if behind := time.Until(w.latest); behind > 0 {
 		w.sleep(behind)
 	}
-	const rounds, longestRetry = 20, 5 * time.Minute
+	const rounds = 20
 	for pause, round := pollInterval+time.Second, 0; round < rounds; round++ {
 		w.drain(random)
 		before := w.writes

@@ -1,0 +1,91 @@
+package sim
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// No controller takes away the last copy of any bytes, and no message advises that.
+
+// lastCopy returns the first of some bytes that are now in no Secret, record or store, if they count.
+func (m *model) lastCopy(before, after []string) (lost string) {
+	for _, data := range before {
+		if _, counts := m.born[data]; counts && !m.outdated[data] && !slices.Contains(after, data) && (lost == "" || data < lost) && !m.isAnywhere(data) {
+			lost = data
+		}
+	}
+	return lost
+}
+
+func (m *model) isAnywhere(data string) bool {
+	for _, c := range m.world.clusters {
+		for _, obj := range c.objects {
+			// A reader's copy is of no help: it follows its source.
+			if secret, ok := obj.(*corev1.Secret); ok && placeOf(secret.Name) != reader && slices.Contains(m.bytesIn(secret), data) {
+				return true
+			}
+		}
+	}
+	return m.storeHas(storeKey, data) || m.storeHas(mirrorKey, data)
+}
+
+// recorded notes what a record holds. A previous value may go only when a further change displaces it.
+func (m *model) recorded(c *cluster, before, after *corev1.Secret) {
+	was := m.contentsOf(before).Values
+	for _, name := range followed {
+		entry, old := m.contentsOf(after).Values[name], was[name]
+		m.note(string(entry.Data))
+		m.outdated[material(entry.Previous)] = true
+		unchanged := len(entry.Data) > 0 && material(entry.Data) == material(old.Data) && entry.Version == old.Version
+		if unchanged && len(old.Previous) > 0 && len(entry.Previous) == 0 && !m.isAnywhere(material(old.Previous)) {
+			m.failf("P2", "%s: the previous %s was dropped, and no change displaced it", c.name, name)
+		}
+	}
+}
+
+// checkCopies is for a controller's write to a Secret or a record. What can be read again from its source does not count.
+func (m *model) checkCopies(c *cluster, before, after *corev1.Secret) {
+	held := slices.DeleteFunc(m.bytesIn(before), func(data string) bool { return data == smtpPassword || data == relayPassword || m.foreign[data] })
+	if lost := m.lastCopy(held, m.bytesIn(after)); lost != "" && isRecord(before.Name) {
+		m.failf("P2", "%s: a controller took the last copy of "+m.describe(lost)+" out of record %s", c.name, before.Name)
+	} else if lost != "" {
+		m.failf("P2", "%s: a controller overwrote the last copy of "+m.describe(lost)+" in Secret %s", c.name, before.Name)
+	}
+}
+
+// describe says what kind of bytes these are, so that losses of each kind are counted apart.
+func (m *model) describe(data string) string {
+	for _, s := range m.sites {
+		for _, v := range s.values {
+			if v.published[data] {
+				return "a value"
+			}
+		}
+	}
+	switch {
+	case strings.Contains(data, "-by-hand"):
+		return "an edit"
+	case strings.HasPrefix(data, "pbkdf2"), !expiryOf(ticket, data).IsZero(), !expiryOf(caCert, data).IsZero():
+		return "a derived value"
+	}
+	return "an unpublished value"
+}
+
+// stored is for a controller's write to a store.
+func (m *model) stored(c *cluster, before, after []byte) {
+	now := bytesInEntry(after)
+	for _, data := range now {
+		m.note(data)
+	}
+	if lost := m.lastCopy(bytesInEntry(before), now); lost != "" {
+		m.failf("P2", "%s: a controller overwrote the last copy of "+m.describe(lost)+" in a store", c.name)
+	}
+}
+
+func (m *model) deletedAsAdvised(c *cluster, secret *corev1.Secret, message string) {
+	if lost := m.lastCopy(m.bytesIn(secret), nil); lost != "" {
+		m.failf("P2", "%s: following advice lost "+m.describe(lost)+": %s", c.name, message)
+	}
+}

@@ -1,0 +1,98 @@
+package sim
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+)
+
+// How the model reads what is stored.
+
+// contents is the part of a record or a stamp that the model reads.
+type contents struct {
+	Holder, Lineage string
+	Values          map[string]struct {
+		Data, Previous []byte
+		Version        int64
+	}
+	SetAside []struct{ Data []byte }
+}
+
+// contentsOf reads a Secret that will not change, or nil.
+func (m *model) contentsOf(secret *corev1.Secret) contents {
+	c, known := m.decoded[secret]
+	if secret != nil && !known {
+		if text := secret.Annotations[v1alpha1.StampAnnotation] + string(secret.Data[recordKey]); text != "" {
+			must(json.Unmarshal([]byte(text), &c))
+		}
+		m.decoded[secret] = c
+	}
+	return c
+}
+
+// material is the same for both spellings of 32 random bytes.
+func material[T string | []byte](text T) string {
+	if len(text) == 44 && text[43] == '=' {
+		if data, err := base64.StdEncoding.DecodeString(string(text)); err == nil {
+			return hex.EncodeToString(data)
+		}
+	}
+	return string(text)
+}
+
+// textIn returns a value as a Secret shows it, through a template if it is hidden.
+func textIn(secret *corev1.Secret, name string) string {
+	switch {
+	case secret == nil:
+		return ""
+	case name == pepper:
+		return strings.TrimPrefix(string(secret.Data[pepperedKey]), "pepper=")
+	}
+	return string(secret.Data[name])
+}
+
+// bytesIn returns all that a Secret or a record holds, or nothing for nil.
+func (m *model) bytesIn(secret *corev1.Secret) (all []string) {
+	if secret == nil {
+		return nil
+	}
+	if !isRecord(secret.Name) {
+		for _, data := range secret.Data {
+			all = append(all, material(data))
+		}
+		return all
+	}
+	record := m.contentsOf(secret)
+	for _, entry := range record.Values {
+		all = append(all, material(entry.Data), material(entry.Previous))
+	}
+	for _, item := range record.SetAside {
+		all = append(all, material(item.Data))
+	}
+	return all
+}
+
+// bytesInEntry returns the values in a store's entry.
+func bytesInEntry(entry []byte) (all []string) {
+	properties := properties(entry)
+	for _, name := range followed {
+		if text := properties[name]; text != "" {
+			all = append(all, material(text))
+		}
+	}
+	return all
+}
+
+func (m *model) storeHas(key, data string) bool {
+	for _, held := range bytesInEntry(m.world.entries[key].Value) {
+		if held == data {
+			return true
+		}
+	}
+	return false
+}
