@@ -6,7 +6,9 @@ TEST_FLAGS ?= -timeout 25m -parallel 6
 FUZZ_TIME ?= 30s
 HISTORIES ?= 100000
 KILL_ROUNDS ?= 100
-SEED ?= 1
+# The first seed of a soak. It is drawn anew for each, unless it is given.
+SEED ?= $(shell od -An -N4 -tu4 /dev/urandom | tr -d " ")000000
+SEED := $(SEED)
 
 # Prints the path of each named program, and installs it first if need be.
 TOOL := go run ./tests/tools/install
@@ -62,6 +64,7 @@ fuzz: ## Run each fuzzer for FUZZ_TIME.
 
 .PHONY: soak
 soak: ## Plant bugs for the simulator, play HISTORIES random histories, and kill the real controller at random.
+	@echo "To repeat this soak: make soak SEED=$(SEED)"
 	go test -count=1 -timeout 0 -tags soak -v ./tests/soak
 	go test -c -o bin/sim ./tests/sim
 	@# A process for each core, because a history has a process's randomness to itself.
