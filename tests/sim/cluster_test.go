@@ -75,6 +75,10 @@ func (c *cluster) live(name string) *v1alpha1.GeneratedSecret {
 	return nil
 }
 
+func (c *cluster) isGoing(name string) bool {
+	return c.objects[ref{objectKind, name}] != nil && c.live(name) == nil
+}
+
 // peek returns a Secret or a record, or nil. It must not be changed.
 func (c *cluster) peek(name string) *corev1.Secret {
 	secret, _ := c.objects[refTo((*corev1.Secret)(nil), name)].(*corev1.Secret)
@@ -87,14 +91,14 @@ func (c *cluster) secret(name string) *corev1.Secret { return c.peek(name).DeepC
 // It comes to nothing while an object of that name is still being deleted.
 func (c *cluster) apply() {
 	old, m := c.applied.object, c.world.git
-	if c.objects[ref{objectKind, m.object}] != nil && c.live(m.object) == nil {
+	if c.isGoing(m.object) {
 		return
 	}
 	spec := m.spec()
 	spec.RenamedFrom = c.world.model.applying(c, m)
 	c.applied = m
 	c.put(m.object, spec)
-	if old != m.object {
+	if old != m.object && old != "" {
 		c.prune(old)
 		c.world.model.assess(c)
 	}

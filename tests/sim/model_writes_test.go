@@ -119,9 +119,8 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 			continue // The record must set it right.
 		}
 		m.checkLocked(c, name, text)
-		if data != v.data && !slices.Contains(derived, name) && !m.mayBecome(c, secret, name, data) {
-			v.data = ""
-			continue
+		if data != v.data && !slices.Contains(derived, name) {
+			m.checkNew(c, secret, name, data)
 		}
 		if data != v.data {
 			m.replacedAt[v.data] = time.Now()
@@ -137,8 +136,8 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 	s.lostRecord = s.lostRecord && c.peek(s.home+recordSuffix) == nil
 }
 
-// mayBecome is P1 and P2, for other bytes than the value had. It reports whether the model can hold on to them.
-func (m *model) mayBecome(c *cluster, secret *corev1.Secret, name, data string) bool {
+// checkNew is P1 and P2, for other bytes than the value had.
+func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 	s := m.sites[c]
 	switch v := s.values[name]; {
 	case v.chosen[data]:
@@ -151,7 +150,7 @@ func (m *model) mayBecome(c *cluster, secret *corev1.Secret, name, data string) 
 		if s.muddled = s.muddled || s.editHidden && s.lostLedger; !s.muddled {
 			m.failf("P2", "%s: an edit of %s was taken for its value", c.name, name)
 		}
-		return false
+		v.published[data], m.born[data] = true, -1 // The true value may yet come back.
 	case m.foreign[data]:
 		// A copy that is all there is under the Secret's name is adopted like any other Secret.
 		if secret.Name != copied || v.data != "" && !v.gone {
@@ -169,5 +168,4 @@ func (m *model) mayBecome(c *cluster, secret *corev1.Secret, name, data string) 
 			m.failf("P2", "%s: %s went back to an earlier value", c.name, name)
 		}
 	}
-	return true
 }

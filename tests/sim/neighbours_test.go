@@ -95,7 +95,7 @@ func (c *cluster) applyReader() {
 func (c *cluster) hostStranger(n int) {
 	random := rand.New(rand.NewPCG(uint64(n), 0))
 	c.prune(c.applied.object)
-	if c.world.work(random, 200); c.objects[ref{objectKind, c.applied.object}] != nil {
+	if c.world.work(random, 200); c.isGoing(c.applied.object) {
 		return
 	}
 	c.put(c.applied.object, v1alpha1.GeneratedSecretSpec{

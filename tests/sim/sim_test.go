@@ -43,8 +43,11 @@ func TestKnownHistories(t *testing.T) {
 
 func TestRandomHistories(t *testing.T) {
 	if *replay != "" {
-		if h := parse(*replay); h.run(t, nil) != nil {
+		var trace []string
+		if h := parse(*replay); h.run(t, &trace) != nil {
 			explain(t, h, h.run(t, nil))
+		} else {
+			t.Log(strings.Join(trace, "\n"))
 		}
 		return
 	}

@@ -26,7 +26,7 @@ var calledFor = map[string][]string{
 	"grace": {withPrevious, withToken, withExpiring}, "throttle": {withToken, withExpiring}, "prolong": {withCert},
 	"age": {withCert, withJWT, withExpiring}, "forbid": {withCert, withJWT, withExpiring},
 	"lose-upstream": {withInput}, "declare-relay": {withInput}, "replace-secret": {withReader, withPerson}, "stall": {withRollout},
-	"policy": {withDelete}, "stranger": {withStranger}, "copy-in": {withCopy, withClone},
+	"policy": {withDelete}, "come-back": {withDelete}, "outlast": {withToken, withExpiring}, "stranger": {withStranger}, "copy-in": {withCopy, withClone},
 	"mirror-outage": {withMirror}, "edit-store": {withEditor}, "advise": {withPerson},
 }
 
@@ -54,6 +54,33 @@ func onObject(edit func(*cluster, *v1alpha1.GeneratedSecret, int)) func(*cluster
 			edit(c, obj, n)
 		}
 	}
+}
+
+// recreate prunes the object and applies it again. Like Flux, it waits for a finalizer.
+func recreate(c *cluster, n int) {
+	harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) {
+		if c.prune(obj.Name); !c.isGoing(obj.Name) {
+			c.apply()
+		}
+	}))(c, n)
+	if c.isGoing(c.applied.object) {
+		c.world.pass(n, 0)
+		c.apply()
+	}
+}
+
+// throttle rotates the credential, and has the issuer put off the revocation of the old one.
+func throttle(c *cluster, n int) {
+	if w := c.world; w.git.declares(tokenValue) {
+		w.throttled = true
+		commit(func(m *manifest, _ int) { *m = m.with(tokenValue, m.revisions[tokenValue]+1) })(c, n)
+		w.pass(n, 0, grace+time.Second, callTimeout)
+	}
+}
+
+// outlast lets two minutes pass in steps so short that no call times out.
+func outlast(c *cluster, n int) {
+	c.world.pass(n, slices.Repeat([]time.Duration{15 * time.Second}, 8)...)
 }
 
 var actions = map[string]action{
@@ -89,11 +116,12 @@ var actions = map[string]action{
 		obj.Labels = map[string]string{"kustomize.toolkit.fluxcd.io/name": fmt.Sprint("apps-", n)}
 		must(c.update(obj, ""))
 	})},
-	"prune": {2, harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) { c.prune(obj.Name) }))},
-	"recreate": {2, harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) {
-		c.prune(obj.Name)
-		c.apply()
-	}))},
+	"prune":    {2, harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) { c.prune(obj.Name) }))},
+	"recreate": {2, recreate},
+	"come-back": {5, func(c *cluster, n int) {
+		c.world.down[pick(n, storeName, issuerName, "")] = true
+		recreate(c, n)
+	}},
 	"lose-status": {1, harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) {
 		obj.Status = v1alpha1.GeneratedSecretStatus{}
 		c.store(obj)
@@ -169,13 +197,14 @@ var actions = map[string]action{
 	}},
 	"mirror-outage": {3, func(c *cluster, _ int) { c.world.down[mirrorKey] = !c.world.down[mirrorKey] }},
 	"forbid":        {1, func(c *cluster, _ int) { c.world.down[secretWrites] = !c.world.down[secretWrites] }},
-	"throttle":      {2, func(c *cluster, _ int) { c.world.throttled = true }},
+	"throttle":      {2, throttle},
 	"lose-upstream": {4, func(c *cluster, _ int) { c.remove(&corev1.Secret{ObjectMeta: named(upstream)}) }},
 	"lose-input":    {1, func(c *cluster, _ int) { delete(c.world.entries, smtp) }},
 
 	"wait": {6, func(c *cluster, n int) {
 		c.world.sleep(pick(n, time.Second, 6*time.Second, 25*time.Second, 70*time.Second))
 	}},
+	"outlast":       {3, outlast},
 	"clock-forward": {1, func(c *cluster, _ int) { c.world.sleep(rotateEvery + time.Hour) }},
 	"age":           {4, func(c *cluster, n int) { c.world.sleep(pick(n, lifetime-time.Hour, lifetime+time.Hour)) }},
 	linger:          {weight: 2},

@@ -111,6 +111,15 @@ func (w *world) work(random *rand.Rand, turns int) bool {
 	return true
 }
 
+// pass lets the controllers work after each of some pauses.
+func (w *world) pass(seed int, pauses ...time.Duration) {
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	for _, pause := range pauses {
+		w.sleep(pause)
+		w.work(random, 200)
+	}
+}
+
 // calm ends the controllers' own troubles.
 func (w *world) calm() {
 	w.faults = nil
@@ -148,10 +157,12 @@ func (w *world) settle(random *rand.Rand) {
 	w.calm()
 	for _, c := range w.clusters {
 		c.stall(false)
-		for c.apply(); (c.live(w.git.object) == nil || c.applied.object != w.git.object) && !w.model.failed(); c.apply() {
-			if w.drain(random); c.objects[ref{objectKind, w.git.object}] != nil {
-				w.model.failf("P4", "%s: a deleted object does not go", c.name)
-			}
+		for round := 0; c.isGoing(w.git.object) && round < 5; round++ {
+			w.sleep(time.Duration(round) * 5 * time.Second)
+			w.drain(random)
+		}
+		if c.apply(); c.isGoing(w.git.object) {
+			w.model.failf("P4", "%s: a deleted object does not go", c.name)
 		}
 		defer c.withdrawOrder()
 	}
