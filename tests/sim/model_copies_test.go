@@ -9,10 +9,10 @@ import (
 
 // No controller takes away the last copy of any bytes, and no message advises that.
 
-// lastCopy returns the first of some bytes that are now in no Secret, record or store, if they count.
+// lastCopy returns the first of some bytes that are now in no Secret, record or store. What the controller derived, it can derive again.
 func (m *model) lastCopy(before, after []string) (lost string) {
 	for _, data := range before {
-		if _, counts := m.born[data]; counts && !m.outdated[data] && !slices.Contains(after, data) && (lost == "" || data < lost) && !m.isAnywhere(data) {
+		if _, counts := m.born[data]; counts && !m.outdated[data] && !isDerived(data) && !slices.Contains(after, data) && (lost == "" || data < lost) && !m.isAnywhere(data) {
 			lost = data
 		}
 	}
@@ -39,7 +39,7 @@ func (m *model) recorded(c *cluster, before, after *corev1.Secret) {
 		m.note(string(entry.Data))
 		m.outdated[material(entry.Previous)] = true
 		unchanged := len(entry.Data) > 0 && material(entry.Data) == material(old.Data) && entry.Version == old.Version
-		if unchanged && len(old.Previous) > 0 && len(entry.Previous) == 0 && !m.isAnywhere(material(old.Previous)) {
+		if unchanged && len(old.Previous) > 0 && len(entry.Previous) == 0 && !slices.Contains(derived, name) && !m.isAnywhere(material(old.Previous)) {
 			m.failf("P2", "%s: the previous %s was dropped, and no change displaced it", c.name, name)
 		}
 	}
@@ -64,11 +64,8 @@ func (m *model) describe(data string) string {
 			}
 		}
 	}
-	switch {
-	case strings.Contains(data, "-by-hand"):
+	if strings.Contains(data, "-by-hand") {
 		return "an edit"
-	case strings.HasPrefix(data, "pbkdf2"), !expiryOf(ticket, data).IsZero(), !expiryOf(caCert, data).IsZero():
-		return "a derived value"
 	}
 	return "an unpublished value"
 }

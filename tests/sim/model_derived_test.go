@@ -22,6 +22,10 @@ const hashRounds = 1000
 
 var inputOf = map[string]string{digest: password, ticket: signer, caCert: caKey}
 
+func isDerived(data string) bool {
+	return strings.HasPrefix(data, "pbkdf2_") || strings.HasPrefix(data, "eyJ") && strings.Contains(data, ".") || strings.HasPrefix(data, "-----BEGIN CERT")
+}
+
 func (m *model) checkDerived(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
 	for _, name := range derived {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -66,6 +67,10 @@ func (c *cluster) start() {
 	backends := &controllers.Backends{Cache: p.watches, Secrets: p.secrets, Pool: pool.New(p.ctx), Define: p.define, Namespace: namespace}
 	must(backends.IndexFields(p.ctx))
 	issuers := &controllers.Issuers{APIReader: live, Process: rand.Text(), Timeout: 20 * time.Second, GiveUpAfter: 5 * time.Minute}
+	// By name, so that a history can also be played against a commit from before there was such a field.
+	if defaultGrace := reflect.ValueOf(issuers).Elem().FieldByName("DefaultGrace"); defaultGrace.IsValid() {
+		defaultGrace.SetInt(int64(grace))
+	}
 	waker := func(k kind) func(ctrl.Request) { return func(r ctrl.Request) { p.wake(ref{k, r.Name}, 0) } }
 	p.reconcilers = map[kind]reconcile.Reconciler{
 		objectKind: &controllers.GeneratedSecretReconciler{
