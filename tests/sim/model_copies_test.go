@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -17,6 +18,23 @@ func (m *model) lastCopy(before, after []string) (lost string) {
 		}
 	}
 	return lost
+}
+
+// taken notes the bytes of which people have taken away a copy.
+func (m *model) taken(before, after []string) {
+	count := func(all []string, data string) int {
+		return len(slices.DeleteFunc(slices.Clone(all), func(other string) bool { return other != data }))
+	}
+	for _, data := range before {
+		if count(after, data) < count(before, data) {
+			m.takenAt[data] = time.Now()
+		}
+	}
+}
+
+// knowingly leaves out the bytes whose other copy people took away while the present write was under way.
+func (m *model) knowingly(held []string) []string {
+	return slices.DeleteFunc(held, func(data string) bool { return m.takenAt[data].After(m.decidedAfter) })
 }
 
 func (m *model) isAnywhere(data string) bool {
@@ -48,7 +66,7 @@ func (m *model) recorded(c *cluster, before, after *corev1.Secret) {
 // checkCopies is for a controller's write to a Secret or a record. What can be read again from its source does not count.
 func (m *model) checkCopies(c *cluster, before, after *corev1.Secret) {
 	held := slices.DeleteFunc(m.bytesIn(before), func(data string) bool { return data == smtpPassword || data == relayPassword || m.foreign[data] })
-	if lost := m.lastCopy(held, m.bytesIn(after)); lost != "" && isRecord(before.Name) {
+	if lost := m.lastCopy(m.knowingly(held), m.bytesIn(after)); lost != "" && isRecord(before.Name) {
 		m.failf("P2", "%s: a controller took the last copy of "+m.describe(lost)+" out of record %s", c.name, before.Name)
 	} else if lost != "" {
 		m.failf("P2", "%s: a controller overwrote the last copy of "+m.describe(lost)+" in Secret %s", c.name, before.Name)
@@ -76,7 +94,7 @@ func (m *model) stored(c *cluster, before, after []byte) {
 	for _, data := range now {
 		m.note(data)
 	}
-	if lost := m.lastCopy(bytesInEntry(before), now); lost != "" {
+	if lost := m.lastCopy(m.knowingly(bytesInEntry(before)), now); lost != "" {
 		m.failf("P2", "%s: a controller overwrote the last copy of "+m.describe(lost)+" in a store", c.name)
 	}
 }

@@ -17,6 +17,8 @@ type deletions struct {
 	doomed map[string]bool
 	// spared is the Secret that a successor has declared from before its predecessor was deleted.
 	spared string
+	// abandoned is true from when a Secret was left without its stamp until it is published again.
+	abandoned bool
 	// adopted is the UID of the Secret that was there before the object.
 	adopted string
 }
@@ -59,6 +61,21 @@ func (m *model) removed(c *cluster, before, after *corev1.Secret) {
 		m.failf("P2", "%s: the adopted Secret did not get its hidden key back", c.name)
 	default:
 		s.touched, s.unaware = true, true
+		if after != nil && !isRecord(after.Name) {
+			m.letGo(c, before)
+		}
+	}
+}
+
+// letGo notes that a Secret stays without its object. The next one adopts it, edits and all, with its revisions taken as handled.
+func (m *model) letGo(c *cluster, secret *corev1.Secret) {
+	s := m.sites[c]
+	s.tangled = s.tangled || !sameData(secret.Data, s.good)
+	s.good, s.abandoned = nil, true
+	for _, v := range s.values {
+		for revision := range v.asked {
+			v.asked[revision] = -1
+		}
 	}
 }
 

@@ -26,11 +26,11 @@ func isDerived(data string) bool {
 	return strings.HasPrefix(data, "pbkdf2_") || strings.HasPrefix(data, "eyJ") && strings.Contains(data, ".") || strings.HasPrefix(data, "-----BEGIN CERT")
 }
 
-func (m *model) checkDerived(c *cluster, secret *corev1.Secret) {
+func (m *model) checkDerived(c *cluster, before, secret *corev1.Secret) {
 	s := m.sites[c]
 	for _, name := range derived {
 		v, text, input := s.values[name], textIn(secret, name), textIn(secret, inputOf[name])
-		if text == "" {
+		if text == "" || text == textIn(before, name) && input == textIn(before, inputOf[name]) {
 			continue
 		}
 		if !m.belongs(name, text, input) {

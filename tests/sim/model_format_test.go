@@ -15,20 +15,24 @@ import (
 
 // contents is the part of a record or a stamp that the model reads.
 type contents struct {
-	Holder, Lineage string
-	Values          map[string]struct {
+	Holder, Lineage, Namespace string
+	Keys                       []string
+	Values                     map[string]struct {
 		Data, Previous []byte
 		Version        int64
 	}
 	SetAside []struct{ Data []byte }
 }
 
-// contentsOf reads a Secret that will not change, or nil.
+// contentsOf reads a Secret that will not change, or nil. A stamp from another namespace says nothing.
 func (m *model) contentsOf(secret *corev1.Secret) contents {
 	c, known := m.decoded[secret]
 	if secret != nil && !known {
 		if text := secret.Annotations[v1alpha1.StampAnnotation] + string(secret.Data[recordKey]); text != "" {
 			must(json.Unmarshal([]byte(text), &c))
+		}
+		if c.Namespace != "" && c.Namespace != secret.Namespace {
+			c = contents{}
 		}
 		m.decoded[secret] = c
 	}

@@ -18,7 +18,7 @@ func (m *model) locking(c *cluster, commit manifest) {
 // binds reports whether a value must stay as it is. Bytes that are gone cannot be told from others.
 func (m *model) binds(c *cluster, name, text string) bool {
 	v := m.sites[c].values[name]
-	return v.sealed && v.data != "" && !v.gone && !v.chosen[material(text)]
+	return v.sealed && v.data != "" && !v.gone && !m.sites[c].mayBeUnseen(name) && !v.chosen[material(text)]
 }
 
 func (m *model) checkLocked(c *cluster, name, text string) {

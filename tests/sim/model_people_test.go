@@ -35,8 +35,8 @@ func (m *model) applying(c *cluster, commit manifest) (renamedFrom string) {
 				v.asked[revision] = len(v.published)
 				v.left++
 			}
-			if v.data == "" && m.storeDisputed {
-				v.asked[revision] = -1 // Bytes that are adopted from a store count as having that revision.
+			if v.data == "" && m.storeDisputed || s.abandoned {
+				v.asked[revision] = -1 // Bytes that are adopted count as having that revision.
 			}
 		}
 	}
@@ -95,9 +95,11 @@ func (m *model) harmed(c *cluster, harm func()) {
 	// Values that are on their way to the Secret may get there, though their record is taken away or left behind.
 	underWay := c.peek(before.secret) == nil && (s.home != before.secret || len(c.processes) > 1)
 	record := c.peek(before.secret + recordSuffix)
+	held := append(m.bytesIn(c.peek(before.secret)), m.bytesIn(record)...)
 	m.byPeople(harm)
+	m.taken(held, append(m.bytesIn(c.peek(before.secret)), m.bytesIn(c.peek(before.secret+recordSuffix))...))
 	s.touched, s.everTouched = true, true
-	s.tangled = s.tangled || underWay
+	s.tangled = s.tangled || underWay || s.abandoned
 	if record != c.peek(before.secret+recordSuffix) {
 		s.lostLedger, s.lostRecord = true, true
 	}
@@ -161,6 +163,7 @@ func (m *model) resolving(c *cluster, side, value string) {
 		if value != "" && value != name && value+".key" != name && !slices.Contains(derived, name) {
 			continue
 		}
+		v.left++ // The bytes come with their own age and revision.
 		switch side {
 		case "secret":
 			if secret := c.peek(c.applied.secret); secret != nil {
@@ -197,9 +200,8 @@ func (m *model) assess(c *cluster) {
 			}
 		}
 	}
-	// With neither a stamp nor a status, the Secret looks as if it had been there first.
-	if obj := c.live(c.applied.object); s.editHidden && c.peek(s.home) != nil && m.contentsOf(c.peek(s.home)).Lineage == "" && obj != nil && len(obj.Status.Values) == 0 {
-		s.muddled = true
+	if obj := c.live(c.applied.object); c.peek(s.home) != nil && m.contentsOf(c.peek(s.home)).Lineage == "" && obj != nil && len(obj.Status.Values) == 0 {
+		s.unwitnessed = true
 	}
 	if c.peek(s.home) == nil && c.peek(s.home+recordSuffix) == nil {
 		s.home = ""

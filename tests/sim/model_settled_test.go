@@ -33,7 +33,7 @@ func (m *model) checkSettled() {
 		s, obj := m.sites[c], c.object()
 		if s.touched = !isReady(obj); isReady(obj) {
 			m.checkReady(c)
-			s.muddled, s.lateRecord, s.succeeding, s.lostRecord = false, false, false, false
+			s.muddled, s.lateRecord, s.succeeding, s.lostRecord, s.unwitnessed = false, false, false, false, false
 			continue
 		}
 		if calm = false; !s.muddled && !m.explains(c, obj) {
@@ -64,7 +64,8 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	case v1alpha1.SecretConflictReason:
 		return conflict
 	case v1alpha1.StoreConflictReason:
-		return m.storeDisputed || conflict
+		// With no record, other bytes in the Secret cannot be told from an edit of the store.
+		return m.storeDisputed || conflict || s.lostLedger && (s.editHidden || slices.ContainsFunc(followed, func(name string) bool { return s.values[name].offered != "" }))
 	case v1alpha1.ExpiredReason: // It comes before any other. unmetInTrouble says whether it should have been renewed.
 		return lost || conflict || slices.ContainsFunc([]string{caCert, ticket, tokenValue}, func(name string) bool {
 			end, _ := m.termOf(c, name)

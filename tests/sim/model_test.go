@@ -38,6 +38,8 @@ type model struct {
 	born map[string]int
 	// outdated has the bytes that a record has had as a previous value. A further change may drop them.
 	outdated map[string]bool
+	// takenAt has when people last took away a copy of some bytes.
+	takenAt map[string]time.Time
 	// foreign has the values of the other namespace.
 	foreign map[string]bool
 	// These have the credentials that were ever issued, and that ever had an IssuedCredential.
@@ -51,6 +53,8 @@ type model struct {
 	// overtaken is true while a pass writes that another controller has got ahead of. If people have deleted what that
 	// one made, a create succeeds: it cannot be made conditional on anything else.
 	overtaken bool
+	// decidedAfter is a time before the reads that the present write rests on.
+	decidedAfter time.Time
 
 	decoded map[*corev1.Secret]contents
 	hashed  map[[2]string]bool
@@ -82,6 +86,8 @@ type site struct {
 	relisted bool
 	// editHidden is true once nothing shows that a Secret was edited: it was restored with the edit, or replaced without its stamp.
 	editHidden bool
+	// unwitnessed is true from when the Secret has had no stamp and the object no status, until it is Ready again.
+	unwitnessed bool
 	// lateRecord is true from when an overtaken pass has created the record until the object is Ready again.
 	lateRecord bool
 	// renamed is true after any rename, succeeded after one of the object, and succeeding from then until it is Ready.
@@ -126,7 +132,7 @@ type allowance struct {
 
 func newModel(w *world) *model {
 	m := &model{
-		world: w, sites: map[*cluster]*site{}, born: map[string]int{}, outdated: map[string]bool{}, foreign: map[string]bool{},
+		world: w, sites: map[*cluster]*site{}, born: map[string]int{}, outdated: map[string]bool{}, takenAt: map[string]time.Time{}, foreign: map[string]bool{},
 		issued: map[string]bool{}, listed: map[string]bool{}, replacedAt: map[string]time.Time{},
 		decoded: map[*corev1.Secret]contents{}, hashed: map[[2]string]bool{},
 	}

@@ -106,10 +106,13 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		m.failf("P3", "%s: a partial Secret was written: %s", c.name, secret.Data)
 	}
 	m.checkPrograms(c, before, secret)
-	m.checkDerived(c, secret)
+	m.checkDerived(c, before, secret)
 	late := before == nil && m.overtaken
 	for _, name := range followed {
 		v, text := s.values[name], textIn(secret, name)
+		if name != pepper && !slices.Contains(stamp.Keys, name) {
+			text = "" // It is someone else's key.
+		}
 		// Leaving a program's bytes where they are, as the version that was there before, does not make them the value.
 		if v.declared = text != ""; !v.declared || text == v.offered && v.text != text && stamp.Values[name].Version == v.version && stamp.Lineage == v.lineage {
 			continue
@@ -132,9 +135,12 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		m.checkPrevious(c, secret)
 	}
 	m.dataPublished(c, secret)
-	s.home, s.holder, s.good = secret.Name, stamp.Holder, secret.Data
+	s.home, s.holder, s.good, s.abandoned = secret.Name, stamp.Holder, secret.Data, false
 	s.lostRecord = s.lostRecord && c.peek(s.home+recordSuffix) == nil
 }
+
+// mayBeUnseen reports whether nothing shows that a value was ever published. Other bytes in the Secret then look as if they had been there first.
+func (s *site) mayBeUnseen(name string) bool { return s.unwitnessed && s.values[name].version <= 1 }
 
 // checkNew is P1 and P2, for other bytes than the value had.
 func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
@@ -142,18 +148,18 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 	switch v := s.values[name]; {
 	case v.chosen[data]:
 		v.published[data], m.born[data] = true, max(m.born[data], m.born[v.data])
-	case v.published[data]:
+	case v.published[data] && (!m.foreign[data] || !v.gone):
 		if v.data != "" && m.born[data] < m.born[v.data] {
 			m.failf("P2", "%s: %s went back to an earlier value", c.name, name)
 		}
 	case strings.HasPrefix(data, typedByHand):
-		if s.muddled = s.muddled || s.editHidden && s.lostLedger; !s.muddled {
+		if s.muddled = s.muddled || s.editHidden && s.lostLedger || s.mayBeUnseen(name); !s.muddled {
 			m.failf("P2", "%s: an edit of %s was taken for its value", c.name, name)
 		}
 		v.published[data], m.born[data] = true, -1 // The true value may yet come back.
 	case m.foreign[data]:
 		// A copy that is all there is under the Secret's name is adopted like any other Secret.
-		if secret.Name != copied || v.data != "" && !v.gone {
+		if secret.Name != copied || v.data != "" && !v.gone && !s.mayBeUnseen(name) {
 			m.failf("P1", "%s: %s was taken from another namespace's Secret", c.name, name)
 		}
 		v.published[data], s.muddled = true, true

@@ -48,6 +48,8 @@ type process struct {
 	paused  bool
 	// overtaken is true if another process has written since this one began its pass over the GeneratedSecret.
 	overtaken bool
+	// began is when it did.
+	began time.Time
 }
 
 func (c *cluster) start() {
@@ -202,6 +204,7 @@ const (
 var errNoReply = errors.New("connection reset")
 
 func (p *process) write(ctx context.Context, what string, refusal, do func() error) error {
+	decidedAfter := p.began
 	if err := p.world.await(ctx, p, what); err != nil {
 		return err
 	}
@@ -213,7 +216,7 @@ func (p *process) write(ctx context.Context, what string, refusal, do func() err
 	if fault == refused {
 		err = refusal()
 	} else if fault != crashBefore {
-		p.world.model.overtaken = p.overtaken
+		p.world.model.overtaken, p.world.model.decidedAfter = p.overtaken, decidedAfter
 		err = do()
 		for _, other := range p.cluster.processes {
 			other.overtaken = other.overtaken || other != p && err == nil

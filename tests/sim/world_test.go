@@ -86,7 +86,9 @@ func (w *world) giveTurn(random *rand.Rand) bool {
 				if !p.running[r] && !at.After(time.Now()) {
 					turns = append(turns, turn{p, r.name, func() {
 						delete(p.due, r)
-						p.running[r], p.overtaken = true, p.overtaken && (r.kind != objectKind || r.name == reader)
+						if p.running[r] = true; r.kind == objectKind && r.name != reader {
+							p.overtaken, p.began = false, time.Now()
+						}
 						go p.reconcile(r)
 					}})
 				}
