@@ -83,10 +83,13 @@ func (m *model) checkTidy() {
 		if c == nil || m.failed() || token.secret == m.sites[c].values[tokenValue].data || token.secret == textIn(c.peek(c.applied.secret), tokenValue) {
 			continue
 		}
-		s, reason := m.sites[c], conditions.GetReason(c.objects[ref{credentialKind, id}].(*v1alpha1.IssuedCredential), "Ready")
+		s, listed := m.sites[c], c.objects[ref{credentialKind, id}].(*v1alpha1.IssuedCredential)
+		reason := conditions.GetReason(listed, "Ready")
+		deadline, _ := time.Parse(time.RFC3339, string(listed.Spec.RevokeAt))
 		switch {
 		case reason == v1alpha1.ReleasedReason && !c.applied.declares(tokenValue), s.muddled:
 		case reason == v1alpha1.RetiredReason && s.succeeded && s.lostLedger: // It waits for an object that is gone.
+		case deadline.After(time.Now()) && s.hadLongGrace: // It keeps the deadline that it had when its value or its object went.
 		case s.everTouched && slices.Contains([]string{v1alpha1.OrphanedReason, v1alpha1.ReleasedReason}, reason):
 		case !isReady(c.object()): // It waits for its successor to be published.
 		default:

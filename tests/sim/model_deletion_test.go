@@ -60,7 +60,7 @@ func (m *model) removed(c *cluster, before, after *corev1.Secret) {
 	case string(before.UID) == s.adopted && m.world.git.setting.has(withAdopted) && len(after.Data[pepper]) == 0 && len(m.contentsOf(c.peek(place + recordSuffix)).Values[pepper].Data) > 0:
 		m.failf("P2", "%s: the adopted Secret did not get its hidden key back", c.name)
 	default:
-		s.touched, s.unaware = true, true
+		s.touched, s.unaware, s.mayRestart = true, true, true
 		if after != nil && !isRecord(after.Name) {
 			m.letGo(c, before)
 		}

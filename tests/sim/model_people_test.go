@@ -28,6 +28,7 @@ func (m *model) applying(c *cluster, commit manifest) (renamedFrom string) {
 		}
 	}
 	s.commits = append(s.commits, appliedAt{commit, time.Now()})
+	s.hadLongGrace = s.hadLongGrace || commit.gracePeriod() > grace
 	m.locking(c, commit)
 	for name, revision := range commit.revisions {
 		if v := s.values[name]; v != nil && revision > v.handled {
@@ -71,17 +72,18 @@ func (m *model) hasCopy(c *cluster, name string) bool {
 		m.inStore(name) && (!m.storeDisputed || m.storeHas(storeKey, data))
 }
 
-// remembers reports whether anything in the cluster still knows of a value's last version.
-func (m *model) remembers(c *cluster, name string) bool {
-	s := m.sites[c]
+// knows reports whether a stamp or a record has a value's last version.
+func (m *model) knows(secret *corev1.Secret, name string, v *value) bool {
+	held := m.contentsOf(secret)
+	return held.Values[name].Version >= v.version && (held.Lineage == v.lineage || v.lineage == "")
+}
+
+// witnessed reports whether the stamp or the status still shows that a value's last version was published.
+func (m *model) witnessed(c *cluster, name string) bool {
+	s, obj := m.sites[c], c.live(c.applied.object)
 	v := s.values[name]
-	for _, secret := range []*corev1.Secret{c.peek(s.home), c.peek(s.home + recordSuffix)} {
-		if held := m.contentsOf(secret); held.Values[name].Version >= v.version && (held.Lineage == v.lineage || v.lineage == "") {
-			return true
-		}
-	}
-	obj := c.live(c.applied.object)
-	return obj != nil && slices.ContainsFunc(obj.Status.Values, func(status v1alpha1.ValueStatus) bool { return status.Name == name && status.Version >= v.version })
+	return m.knows(c.peek(s.home), name, v) ||
+		obj != nil && slices.ContainsFunc(obj.Status.Values, func(status v1alpha1.ValueStatus) bool { return status.Name == name && status.Version >= v.version })
 }
 
 func (m *model) byPeople(do func()) {
@@ -159,6 +161,7 @@ func (m *model) storeEdited(key, name, data string) {
 
 // resolving notes the bytes that an order is for. Either Secret of a rename may have the record that is meant.
 func (m *model) resolving(c *cluster, side, value string) {
+	m.storeDisputed = m.storeDisputed || len(m.sites) > 1 // What one cluster takes, the other may have to be told to take.
 	for name, v := range m.sites[c].values {
 		if value != "" && value != name && value+".key" != name && !slices.Contains(derived, name) {
 			continue
@@ -190,7 +193,9 @@ func (m *model) assess(c *cluster) {
 		if v.data == "" {
 			continue
 		}
-		if v.gone = !m.hasCopy(c, name); !m.remembers(c, name) {
+		witnessed := m.witnessed(c, name)
+		v.doubtful = v.doubtful || !witnessed
+		if v.gone = !m.hasCopy(c, name); !witnessed && !m.knows(c.peek(s.home+recordSuffix), name, v) {
 			m.world.tracef("-- %s has forgotten %s", c.name, name)
 			forgotten := v.gone || !m.inStore(name)
 			v.data, v.previous, v.gone, c.backups = "", "", false, nil

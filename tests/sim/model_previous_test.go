@@ -33,10 +33,11 @@ func (m manifest) gracePeriod() time.Duration {
 	return period
 }
 
-// replaced notes that a value is about to give way. Bytes that were gone cannot be shown, and those that someone chose against need not be.
+// replaced notes that a value is about to give way. Bytes that were gone cannot be shown.
+// Those that someone chose against need not be, nor those of which nothing shows that they were in use.
 func (m *model) replaced(c *cluster, name string) {
 	v := m.sites[c].values[name]
-	if v.previous = v.data; v.gone || len(v.chosen) > 0 || m.sites[c].muddled {
+	if v.previous = v.data; v.gone || v.doubtful || len(v.chosen) > 0 || m.sites[c].muddled {
 		v.previous = ""
 	}
 }

@@ -17,7 +17,7 @@ func (m *model) readerWrote(c *cluster, secret *corev1.Secret) {
 		return
 	}
 	switch v := s.values[password]; {
-	case s.unkept, s.muddled, data == v.data:
+	case s.unkept, s.muddled, data == v.data, v.chosen[data]:
 	case !v.published[data]:
 		m.failf("P2", "%s: the reader took bytes that its source did not publish", c.name)
 	case m.born[data] < m.born[s.read]:

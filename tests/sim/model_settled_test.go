@@ -100,7 +100,7 @@ func (m *model) checkReady(c *cluster) {
 	for _, name := range c.applied.among(slices.Clone(followed)...) {
 		v, text, revision := s.values[name], textIn(secret, name), c.applied.revisions[name]
 		before, asked := v.asked[revision]
-		refusable := v.wasLocked || m.world.git.setting.has(withOwner) || s.muddled || len(v.chosen) > 0
+		refusable := v.wasLocked || m.world.git.setting.has(withOwner) || s.muddled || len(v.chosen) > 0 || s.editHidden && s.lostLedger
 		_, works := m.credential(text)
 		switch {
 		case v.data != "" && material(text) != v.data:
@@ -128,14 +128,14 @@ func (m *model) mustRespell(c *cluster) bool {
 
 // restless reports whether a longer wait may be called for: the longest pause between retries is five minutes.
 func (m *model) restless() bool {
-	inUse := 0
 	for c, s := range m.sites {
+		inUse := 0
 		if s.values[tokenValue].data != "" {
-			inUse++
+			inUse = 1
 		}
-		if !isReady(c.live(c.applied.object)) {
+		if !isReady(c.live(c.applied.object)) || len(c.objects.sorted(credentialKind)) > inUse {
 			return true
 		}
 	}
-	return len(m.world.tokens) > inUse
+	return false
 }

@@ -88,6 +88,8 @@ type site struct {
 	editHidden bool
 	// unwitnessed is true from when the Secret has had no stamp and the object no status, until it is Ready again.
 	unwitnessed bool
+	// hadLongGrace is true once a commit has had a grace period that no history outlasts.
+	hadLongGrace bool
 	// lateRecord is true from when an overtaken pass has created the record until the object is Ready again.
 	lateRecord bool
 	// renamed is true after any rename, succeeded after one of the object, and succeeding from then until it is Ready.
@@ -107,6 +109,8 @@ type value struct {
 	version             int64
 	// gone is true if people have destroyed every copy.
 	gone bool
+	// doubtful is true once nothing has shown that data reached the Secret, until it is published again.
+	doubtful bool
 	// declared is false once the key has left the Secret.
 	declared bool
 	// previous is what data replaced, for as long as a template must show it.

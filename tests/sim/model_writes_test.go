@@ -129,7 +129,7 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 			m.replacedAt[v.data] = time.Now()
 			m.replaced(c, name)
 		}
-		v.data, v.text, v.version, v.lineage, v.gone = data, text, stamp.Values[name].Version, stamp.Lineage, false
+		v.data, v.text, v.version, v.lineage, v.gone, v.doubtful = data, text, stamp.Values[name].Version, stamp.Lineage, false, false
 	}
 	if !late {
 		m.checkPrevious(c, secret)
