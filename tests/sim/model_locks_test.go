@@ -42,11 +42,11 @@ func (m *model) checkRecordKeepsLocked(c *cluster, before, after *corev1.Secret)
 	}
 }
 
-// programWrote notes a program's write. One of a generated key may be undone, unless it is Flux's or the key is locked.
+// programWrote notes a program's write. One of a generated key may be undone, unless it is Flux's.
 func (m *model) programWrote(c *cluster, name, data, manager string) {
 	v := m.sites[c].values[name]
 	m.note(data)
-	v.published[data], v.offered, v.binding = true, data, manager == chart || slices.Contains(existing, name) || v.sealed
+	v.published[data], v.offered, v.binding = true, data, manager == chart || slices.Contains(existing, name)
 }
 
 // checkPrograms sees that a program's write is not undone, and that keys which it wrote together stay together.
@@ -57,6 +57,9 @@ func (m *model) checkPrograms(c *cluster, before, after *corev1.Secret) {
 		pending := v.binding && v.offered != v.text && textIn(before, name) == v.offered
 		if pending && text == v.text && !v.chosen[material(text)] && (v.sealed || !v.wasLocked) {
 			m.failf("P4", "%s: a program's write of %s was undone", c.name, name)
+		}
+		if text != v.offered {
+			v.offered = ""
 		}
 	}
 	cert, key := textIn(after, pairCert), textIn(after, pairKey)

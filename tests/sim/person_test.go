@@ -130,6 +130,7 @@ func (w *world) seeThrough(random *rand.Rand) {
 				break
 			}
 			ordered := c.object().Annotations != nil
+			w.drain(random) // The command waits, and the next apply could void its order.
 			if w.settle(random); ordered && conditions.GetMessage(c.object(), "Ready") == message {
 				w.model.failf("P2", "%s: holdfast resolve did not end the conflict: %s", c.name, message)
 			}
