@@ -70,7 +70,9 @@ func (m *model) removed(c *cluster, before, after *corev1.Secret) {
 // letGo notes that a Secret stays without its object. The next one adopts it, edits and all, with its revisions taken as handled.
 func (m *model) letGo(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
-	s.tangled = s.tangled || !sameData(secret.Data, s.good)
+	s.tangled = s.tangled || !sameData(secret.Data, s.good) || slices.ContainsFunc(followed, func(name string) bool {
+		return m.inStore(name) && len(secret.Data[name]) > 0 && !m.storeHas(storeKey, material(secret.Data[name]))
+	})
 	s.good, s.abandoned = nil, true
 	for _, v := range s.values {
 		for revision := range v.asked {

@@ -54,7 +54,7 @@ func (m *model) checkPrograms(c *cluster, before, after *corev1.Secret) {
 	s := m.sites[c]
 	for _, name := range followed {
 		v, text := s.values[name], textIn(after, name)
-		pending := v.binding && v.offered != v.text && textIn(before, name) == v.offered
+		pending := v.binding && v.offered != "" && v.offered != v.text && textIn(before, name) == v.offered
 		if pending && text == v.text && !v.chosen[material(text)] && (v.sealed || !v.wasLocked) {
 			m.failf("P4", "%s: a program's write of %s was undone", c.name, name)
 		}

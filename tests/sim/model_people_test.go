@@ -197,7 +197,7 @@ func (m *model) assess(c *cluster) {
 		v.doubtful = v.doubtful || !witnessed
 		if v.gone = !m.hasCopy(c, name); !witnessed && !m.knows(c.peek(s.home+recordSuffix), name, v) {
 			m.world.tracef("-- %s has forgotten %s", c.name, name)
-			forgotten := v.gone || !m.inStore(name)
+			forgotten := v.gone || !m.inStore(name) || properties(m.world.entries[storeKey].Value)[name] == ""
 			v.data, v.previous, v.gone, c.backups = "", "", false, nil
 			if s.mayRestart, s.unaware = true, true; forgotten {
 				s.muddled, s.tangled = true, true
