@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -47,6 +48,8 @@ func (m *model) programWrote(c *cluster, name, data, manager string) {
 	v := m.sites[c].values[name]
 	m.note(data)
 	v.published[data], v.offered, v.binding = true, data, manager == chart || slices.Contains(existing, name)
+	// With the clock set back, it looks like a write that a backup brought along.
+	v.binding = v.binding && !time.Now().Before(c.peek(c.applied.secret).CreationTimestamp.Time)
 }
 
 // checkPrograms sees that a program's write is not undone, and that keys which it wrote together stay together.

@@ -143,6 +143,9 @@ func (m *model) restored(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
 	s.tangled = s.tangled || s.renamed
 	s.editHidden = s.editHidden || strings.Contains(fmt.Sprintf("%s", secret.Data), typedByHand)
+	for _, v := range s.values {
+		v.binding = v.binding && isRecord(secret.Name) // What a backup holds is no program's present will.
+	}
 }
 
 func (m *model) unstamped(c *cluster) { m.sites[c].editHidden = true }

@@ -60,12 +60,16 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	case v1alpha1.ValueLostReason:
 		return lost
 	case v1alpha1.ValueMissingReason:
-		return c.applied.declares(pairKey) && (s.values[pairKey].data == "" || s.values[pairCert].data == "")
+		unmetRename := obj.Spec.RenamedFrom != "" && s.home == ""
+		return unmetRename || s.editHidden && s.lostLedger || c.applied.declares(pairKey) && (s.values[pairKey].data == "" || s.values[pairCert].data == "")
 	case v1alpha1.SecretConflictReason:
-		return conflict
+		// Without a stamp, nothing says that the text under a template's key is Holdfast's to replace.
+		secret := c.peek(c.applied.secret)
+		return conflict || strings.Contains(message, "spec.secret.template") && secret != nil && m.contentsOf(secret).Lineage == ""
 	case v1alpha1.StoreConflictReason:
-		// With no record, other bytes in the Secret cannot be told from an edit of the store.
-		return m.storeDisputed || conflict || s.lostLedger && (s.editHidden || slices.ContainsFunc(followed, func(name string) bool { return s.values[name].offered != "" }))
+		// With no record, other bytes in the Secret cannot be told from an edit of the store, or from another cluster's rotation.
+		rewritten := s.editHidden || slices.ContainsFunc(followed, func(name string) bool { return s.values[name].offered != "" })
+		return m.storeDisputed || conflict || s.lostLedger && rewritten || s.abandoned && len(m.sites) > 1
 	case v1alpha1.ExpiredReason: // It comes before any other. unmetInTrouble says whether it should have been renewed.
 		return lost || conflict || slices.ContainsFunc([]string{caCert, ticket, tokenValue}, func(name string) bool {
 			end, _ := m.termOf(c, name)

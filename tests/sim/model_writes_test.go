@@ -79,7 +79,7 @@ func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
 	default:
 		m.checkCopies(c, before, after)
 		// A pass that began before a rename may still publish under the former name.
-		if (name == c.applied.secret || name == s.home) && !onlyRemoves(before, after) {
+		if (name == c.applied.secret || name == s.home || s.home == "") && !onlyRemoves(before, after) {
 			m.published(c, before, after)
 		}
 	}
