@@ -61,8 +61,13 @@ func (m *model) removed(c *cluster, before, after *corev1.Secret) {
 		m.failf("P2", "%s: the adopted Secret did not get its hidden key back", c.name)
 	default:
 		s.touched, s.unaware, s.mayRestart = true, true, true
+		if place != s.home {
+			return
+		}
 		if after != nil && !isRecord(after.Name) {
 			m.letGo(c, before)
+		} else if left := c.peek(place); left != nil && !s.abandoned {
+			m.letGo(c, left)
 		}
 	}
 }
