@@ -141,7 +141,7 @@ func (m *model) copiedIn(c *cluster, secret *corev1.Secret) {
 // restored notes that a backup from before a rename brings back a former holder, and that nothing shows an edit which was backed up.
 func (m *model) restored(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
-	s.tangled = s.tangled || s.renamed
+	s.tangled, s.lostLedger = s.tangled || s.renamed, s.lostLedger || isRecord(secret.Name)
 	s.editHidden = s.editHidden || strings.Contains(fmt.Sprintf("%s", secret.Data), typedByHand)
 	for _, v := range s.values {
 		v.binding = v.binding && isRecord(secret.Name) // What a backup holds is no program's present will.
@@ -166,15 +166,16 @@ func (m *model) storeEdited(key, name, data string) {
 func (m *model) resolving(c *cluster, side, value string) {
 	m.storeDisputed = m.storeDisputed || len(m.sites) > 1 // What one cluster takes, the other may have to be told to take.
 	for name, v := range m.sites[c].values {
-		if value != "" && value != name && value+".key" != name && !slices.Contains(derived, name) {
+		together := slices.Contains(derived, name) || slices.Contains(existing, name) && slices.Contains(existing, value)
+		if value != "" && value != name && value+".key" != name && !together {
 			continue
 		}
 		v.left++ // The bytes come with their own age and revision.
+		// Until there is a record, the Secret's bytes stand for it.
+		if secret := c.peek(c.applied.secret); secret != nil && (side == "secret" || side == "record" && c.peek(secret.Name+recordSuffix) == nil) {
+			v.chosen[material(secret.Data[name])] = true
+		}
 		switch side {
-		case "secret":
-			if secret := c.peek(c.applied.secret); secret != nil {
-				v.chosen[material(secret.Data[name])] = true
-			}
 		case "store":
 			for _, key := range c.applied.storeKeys() {
 				v.chosen[material(properties(m.world.entries[key].Value)[name])] = true

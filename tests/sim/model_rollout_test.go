@@ -28,7 +28,8 @@ func sameData(a, b map[string][]byte) bool { return maps.EqualFunc(a, b, bytes.E
 // dataPublished is called before the site takes the Secret for its last good one. Pods that are given another Secret start anew.
 func (m *model) dataPublished(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
-	s.mayRestart = s.mayRestart || s.good != nil && !sameData(s.good, secret.Data)
+	// If the spec changes before the first publication, another leader may have published the earlier data.
+	s.mayRestart = s.mayRestart || s.good != nil && !sameData(s.good, secret.Data) || s.good == nil && len(s.commits) > 1
 	if !m.world.git.setting.has(withRollout) || s.good == nil || secret.Name != s.podsRead {
 		s.podsRead, s.running, s.starting = secret.Name, secret.Data, secret.Data
 	}

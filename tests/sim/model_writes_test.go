@@ -78,8 +78,8 @@ func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
 		}
 	default:
 		m.checkCopies(c, before, after)
-		// A pass that began before a rename may still publish under the former name.
-		if (name == c.applied.secret || name == s.home || s.home == "") && !onlyRemoves(before, after) {
+		// A pass that began before a rename may still publish under the former name. A second leader cannot know of such a first create.
+		if (name == c.applied.secret || name == s.home || s.home == "" && len(c.processes) == 1) && !onlyRemoves(before, after) {
 			m.published(c, before, after)
 		}
 	}
@@ -126,7 +126,7 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 			m.checkNew(c, secret, name, data)
 		}
 		if data != v.data {
-			m.replacedAt[v.data] = time.Now()
+			m.replacedAt[v.data], s.mayRestart = time.Now(), s.mayRestart || v.data != "" && s.good != nil
 			m.replaced(c, name)
 		}
 		v.data, v.text, v.version, v.lineage, v.gone, v.doubtful = data, text, stamp.Values[name].Version, stamp.Lineage, false, false
