@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +17,7 @@ import (
 // contents is the part of a record or a stamp that the model reads.
 type contents struct {
 	Holder, Lineage, Namespace string
-	Keys                       []string
+	Keys, Templates            []string
 	Values                     map[string]struct {
 		Data, Previous []byte
 		Version        int64
@@ -60,6 +61,15 @@ func textIn(secret *corev1.Secret, name string) string {
 	return string(secret.Data[name])
 }
 
+// ownData returns the keys that a Secret's stamp says are Holdfast's.
+func (m *model) ownData(secret *corev1.Secret) map[string][]byte {
+	stamp, own := m.contentsOf(secret), map[string][]byte{}
+	for _, name := range slices.Concat(stamp.Keys, stamp.Templates) {
+		own[name] = secret.Data[name]
+	}
+	return own
+}
+
 // bytesIn returns all that a Secret or a record holds, or nothing for nil.
 func (m *model) bytesIn(secret *corev1.Secret) (all []string) {
 	if secret == nil {
@@ -93,10 +103,5 @@ func bytesInEntry(entry []byte) (all []string) {
 }
 
 func (m *model) storeHas(key, data string) bool {
-	for _, held := range bytesInEntry(m.world.entries[key].Value) {
-		if held == data {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(bytesInEntry(m.world.entries[key].Value), data)
 }

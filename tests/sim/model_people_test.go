@@ -68,7 +68,10 @@ func (m *model) hasCopy(c *cluster, name string) bool {
 	s := m.sites[c]
 	data, secret := s.values[name].data, c.peek(s.home)
 	entry := m.contentsOf(c.peek(s.home + recordSuffix)).Values[name]
-	return material(entry.Data) == data || material(entry.Previous) == data || secret != nil && material(secret.Data[name]) == data ||
+	// Under the stamp of an earlier version, nothing says that the Secret's bytes are the right ones.
+	stamped, known := m.contentsOf(secret).Values[name]
+	inSecret := secret != nil && material(secret.Data[name]) == data && (!known || stamped.Version >= s.values[name].version)
+	return material(entry.Data) == data || material(entry.Previous) == data || inSecret ||
 		m.inStore(name) && (!m.storeDisputed || m.storeHas(storeKey, data))
 }
 

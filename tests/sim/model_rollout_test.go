@@ -26,12 +26,18 @@ type pods struct {
 func sameData(a, b map[string][]byte) bool { return maps.EqualFunc(a, b, bytes.Equal) }
 
 // dataPublished is called before the site takes the Secret for its last good one. Pods that are given another Secret start anew.
-func (m *model) dataPublished(c *cluster, secret *corev1.Secret) {
-	s := m.sites[c]
-	// If the spec changes before the first publication, another leader may have published the earlier data.
-	s.mayRestart = s.mayRestart || s.good != nil && !sameData(s.good, secret.Data) || s.good == nil && len(s.commits) > 1
+func (m *model) dataPublished(c *cluster, before, secret *corev1.Secret) {
+	s, data := m.sites[c], m.ownData(secret)
+	switch {
+	case s.good == nil: // If the spec has changed, another leader may have published the earlier data.
+		s.mayRestart = s.mayRestart || len(s.commits) > 1
+	case s.lostRecord && before != nil && !sameData(before.Data, secret.Data): // Pods may have started with what a backup held.
+		s.mayRestart = true
+	default:
+		s.mayRestart = s.mayRestart || !sameData(s.good, data)
+	}
 	if !m.world.git.setting.has(withRollout) || s.good == nil || secret.Name != s.podsRead {
-		s.podsRead, s.running, s.starting = secret.Name, secret.Data, secret.Data
+		s.podsRead, s.running, s.starting = secret.Name, data, data
 	}
 }
 

@@ -134,8 +134,8 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 	if !late {
 		m.checkPrevious(c, secret)
 	}
-	m.dataPublished(c, secret)
-	s.home, s.holder, s.good, s.abandoned = secret.Name, stamp.Holder, secret.Data, false
+	m.dataPublished(c, before, secret)
+	s.home, s.holder, s.good, s.abandoned = secret.Name, stamp.Holder, m.ownData(secret), false
 	s.lostRecord = s.lostRecord && c.peek(s.home+recordSuffix) == nil
 }
 
