@@ -56,6 +56,10 @@ func (m *model) recorded(c *cluster, before, after *corev1.Secret) {
 		entry, old := m.contentsOf(after).Values[name], was[name]
 		m.note(string(entry.Data))
 		m.outdated[material(entry.Previous)] = true
+		// A copy that is all there is under the Secret's name is adopted like any other Secret.
+		if s := m.sites[c]; m.foreign[string(entry.Data)] && placeOf(after.Name) == copied && s.values[name].data == "" {
+			s.values[name].published[string(entry.Data)] = true
+		}
 		unchanged := len(entry.Data) > 0 && material(entry.Data) == material(old.Data) && entry.Version == old.Version
 		if unchanged && len(old.Previous) > 0 && len(entry.Previous) == 0 && !slices.Contains(derived, name) && !m.isAnywhere(material(old.Previous)) {
 			m.failf("P2", "%s: the previous %s was dropped, and no change displaced it", c.name, name)

@@ -88,7 +88,7 @@ func (m *model) bytesIn(secret *corev1.Secret) (all []string) {
 	for _, item := range record.SetAside {
 		all = append(all, material(item.Data))
 	}
-	return all
+	return slices.DeleteFunc(all, func(data string) bool { return data == "" })
 }
 
 // bytesInEntry returns the values in a store's entry.

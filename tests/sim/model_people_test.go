@@ -68,9 +68,9 @@ func (m *model) hasCopy(c *cluster, name string) bool {
 	s := m.sites[c]
 	data, secret := s.values[name].data, c.peek(s.home)
 	entry := m.contentsOf(c.peek(s.home + recordSuffix)).Values[name]
-	// Under the stamp of an earlier version, nothing says that the Secret's bytes are the right ones.
-	stamped, known := m.contentsOf(secret).Values[name]
-	inSecret := secret != nil && material(secret.Data[name]) == data && (!known || stamped.Version >= s.values[name].version)
+	// Under the stamp of an earlier version or of another namespace, nothing says that the Secret's bytes are the right ones.
+	inSecret := secret != nil && material(secret.Data[name]) == data &&
+		(secret.Annotations[v1alpha1.StampAnnotation] == "" || m.contentsOf(secret).Values[name].Version >= s.values[name].version)
 	return material(entry.Data) == data || material(entry.Previous) == data || inSecret ||
 		m.inStore(name) && (!m.storeDisputed || m.storeHas(storeKey, data))
 }

@@ -90,7 +90,10 @@ func (m *model) calmed() {
 			if revision, declared := m.world.git.revisions[name]; declared {
 				v.handled = max(v.handled, revision)
 				maps.DeleteFunc(v.asked, func(asked int64, _ int) bool { return asked <= v.handled })
-				v.left = len(v.asked)
+				// A schedule that an owner holds up is still due when the owner has gone.
+				if !m.world.git.setting.has(withOwner) {
+					v.left = len(v.asked)
+				}
 			}
 		}
 	}
@@ -104,7 +107,7 @@ func (m *model) checkReady(c *cluster) {
 	for _, name := range c.applied.among(slices.Clone(followed)...) {
 		v, text, revision := s.values[name], textIn(secret, name), c.applied.revisions[name]
 		before, asked := v.asked[revision]
-		refusable := v.wasLocked || m.world.git.setting.has(withOwner) || s.muddled || len(v.chosen) > 0 || s.editHidden && s.lostLedger
+		refusable := v.wasLocked || m.world.git.setting.has(withOwner) || slices.Contains(derived, name) || s.muddled || len(v.chosen) > 0 || s.editHidden && s.lostLedger
 		_, works := m.credential(text)
 		switch {
 		case v.data != "" && material(text) != v.data:

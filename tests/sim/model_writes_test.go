@@ -146,7 +146,7 @@ func (s *site) mayBeUnseen(name string) bool { return s.unwitnessed && s.values[
 func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 	s := m.sites[c]
 	switch v := s.values[name]; {
-	case v.chosen[data]:
+	case v.chosen[data], v.gone && s.editHidden && v.published[data]: // Or someone has put the bytes of a lost value back by hand.
 		v.published[data], m.born[data] = true, max(m.born[data], m.born[v.data])
 	case v.published[data] && (!m.foreign[data] || !v.gone):
 		if v.data != "" && m.born[data] < m.born[v.data] {
