@@ -182,48 +182,54 @@ func describe(verb string, obj client.Object, name string) string {
 // secretWrites is down while a policy refuses them.
 const secretWrites = "secrets"
 
-// write makes a request. A refusal quotes the object, as a webhook's may.
-func (c apiClient) write(ctx context.Context, verb string, obj client.Object, body []byte, do func(*server) error) error {
+// write makes a request. A refusal quotes the object, as a webhook's may. A dry run is made on a copy of the server, and no fault befalls it.
+func (c apiClient) write(ctx context.Context, verb string, obj client.Object, body []byte, dryRun []string, do func(*server) error) error {
 	refusal := func() error {
 		if secret, ok := obj.(*corev1.Secret); ok {
 			body = fmt.Appendf(body, "%s", secret.Data)
 		}
 		return apierrors.NewForbidden(schema.GroupResource{}, obj.GetName(), fmt.Errorf("no room for %s", body))
 	}
-	return c.p.write(ctx, describe(verb, obj, obj.GetName()), refusal, func() error {
+	admit := func(s *server) error {
 		if _, ok := obj.(*corev1.Secret); ok && c.p.world.down[secretWrites] {
 			return refusal()
 		}
-		return do(&c.p.cluster.server)
-	})
+		return do(s)
+	}
+	if len(dryRun) > 0 {
+		return c.p.read(ctx, describe("try to "+verb, obj, obj.GetName()), func() error { return admit(c.p.cluster.scratch()) })
+	}
+	return c.p.write(ctx, describe(verb, obj, obj.GetName()), refusal, func() error { return admit(&c.p.cluster.server) })
 }
 
-func (c apiClient) Create(ctx context.Context, obj client.Object, _ ...client.CreateOption) error {
+func (c apiClient) Create(ctx context.Context, obj client.Object, options ...client.CreateOption) error {
 	if event, ok := obj.(*corev1.Event); ok {
 		c.p.event(event)
 		return nil
 	}
-	return c.write(ctx, "create", obj, nil, func(s *server) error { return s.create(obj, v1alpha1.ControllerName) })
+	return c.write(ctx, "create", obj, nil, (&client.CreateOptions{}).ApplyOptions(options).DryRun, func(s *server) error { return s.create(obj, v1alpha1.ControllerName) })
 }
 
-func (c apiClient) Update(ctx context.Context, obj client.Object, _ ...client.UpdateOption) error {
-	return c.write(ctx, "update", obj, nil, func(s *server) error { return s.update(obj, v1alpha1.ControllerName) })
+func (c apiClient) Update(ctx context.Context, obj client.Object, options ...client.UpdateOption) error {
+	return c.write(ctx, "update", obj, nil, (&client.UpdateOptions{}).ApplyOptions(options).DryRun, func(s *server) error { return s.update(obj, v1alpha1.ControllerName) })
 }
 
 func (c apiClient) Delete(ctx context.Context, obj client.Object, options ...client.DeleteOption) error {
-	only := ptr.Deref((&client.DeleteOptions{}).ApplyOptions(options).Preconditions, metav1.Preconditions{})
-	return c.write(ctx, "delete", obj, nil, func(s *server) error {
+	how := (&client.DeleteOptions{}).ApplyOptions(options)
+	only := ptr.Deref(how.Preconditions, metav1.Preconditions{})
+	return c.write(ctx, "delete", obj, nil, how.DryRun, func(s *server) error {
 		return s.delete(obj, ptr.Deref(only.UID, ""), ptr.Deref(only.ResourceVersion, ""))
 	})
 }
 
-func (c apiClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, _ ...client.PatchOption) error {
+func (c apiClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, options ...client.PatchOption) error {
+	dryRun := (&client.PatchOptions{}).ApplyOptions(options).DryRun
 	body, err := patch.Data(obj)
 	must(err)
 	if patch.Type() == types.ApplyPatchType {
-		return c.write(ctx, "apply", obj, body, func(s *server) error { return s.apply(obj, body, v1alpha1.ControllerName) })
+		return c.write(ctx, "apply", obj, body, dryRun, func(s *server) error { return s.apply(obj, body, v1alpha1.ControllerName) })
 	}
-	return c.write(ctx, "patch", obj, body, func(s *server) error { return s.merge(obj, body, v1alpha1.ControllerName, false) })
+	return c.write(ctx, "patch", obj, body, dryRun, func(s *server) error { return s.merge(obj, body, v1alpha1.ControllerName, false) })
 }
 
 func (c apiClient) Status() client.SubResourceWriter { return statusClient{c: c} }
@@ -236,5 +242,5 @@ type statusClient struct {
 func (s statusClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
 	body, err := patch.Data(obj)
 	must(err)
-	return s.c.write(ctx, "report on", obj, nil, func(s *server) error { return s.merge(obj, body, "", true) })
+	return s.c.write(ctx, "report on", obj, nil, nil, func(s *server) error { return s.merge(obj, body, "", true) })
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"strconv"
 	"sync"
@@ -83,6 +84,11 @@ type server struct {
 	version int
 	// changed is told of each change. One of the two may be nil.
 	changed func(r ref, before, after client.Object)
+}
+
+// scratch returns a copy whose changes nobody sees.
+func (s *server) scratch() *server {
+	return &server{objects: maps.Clone(s.objects), version: s.version, changed: func(ref, client.Object, client.Object) {}}
 }
 
 func notFound(name string) error { return apierrors.NewNotFound(schema.GroupResource{}, name) }

@@ -36,7 +36,7 @@ func (c apiClient) Apply(ctx context.Context, config runtime.ApplyConfiguration,
 	must(err)
 	var applied appsv1.Deployment
 	must(json.Unmarshal(body, &applied))
-	return c.write(ctx, "restart", &applied, body, func(*server) error {
+	return c.write(ctx, "restart", &applied, body, nil, func(*server) error {
 		for name, mark := range applied.Spec.Template.Annotations {
 			c.p.cluster.mark(name, mark)
 		}
