@@ -55,7 +55,7 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	for name, v := range s.values {
 		gone = gone || c.applied.declares(name) && (v.gone || v.data == "" && s.lostLedger)
 	}
-	lost, conflict := gone || m.mayLackPrevious(c), s.tangled || m.contested(c)
+	lost, conflict := gone || m.mayLackPrevious(c), s.tangled || m.contested(c) || s.renamed && s.editHidden && s.lostLedger
 	switch conditions.GetReason(obj, "Ready") {
 	case v1alpha1.ValueLostReason:
 		return lost

@@ -32,7 +32,8 @@ func (m *model) unmetAt(c *cluster, obj *v1alpha1.GeneratedSecret) *violation {
 	reason, message := conditions.GetReason(obj, "Ready"), conditions.GetMessage(obj, "Ready")
 	// With two histories, or without a record, it is not known what the last good Secret was.
 	unknown := s.tangled || s.lostRecord
-	able := !unknown && !obj.Spec.Suspend && !m.world.down[secretWrites] && !slices.ContainsFunc(followed, func(name string) bool {
+	// Nor can it be written again if a template shows something that is lost.
+	able := !unknown && !m.mayLackPrevious(c) && !obj.Spec.Suspend && !m.world.down[secretWrites] && !slices.ContainsFunc(followed, func(name string) bool {
 		v := s.values[name]
 		return v.gone || v.offered != "" && v.offered != v.text
 	})
