@@ -57,7 +57,7 @@ func (m *model) removed(c *cluster, before, after *corev1.Secret) {
 		m.failf("P2", "%s: a controller removed %s, which no object that was deleted under Delete had to itself", c.name, before.Name)
 	case string(before.UID) == s.adopted && after == nil:
 		m.failf("P2", "%s: the adopted Secret was deleted", c.name)
-	case string(before.UID) == s.adopted && m.world.git.setting.has(withAdopted) && len(after.Data[pepper]) == 0 && len(m.contentsOf(c.peek(place + recordSuffix)).Values[pepper].Data) > 0:
+	case string(before.UID) == s.adopted && len(after.Data[pepper]) == 0 && string(m.contentsOf(c.peek(place + recordSuffix)).Values[pepper].Data) == thereFirst(pepper):
 		m.failf("P2", "%s: the adopted Secret did not get its hidden key back", c.name)
 	default:
 		s.touched, s.unaware, s.mayRestart = true, true, true

@@ -22,7 +22,11 @@ type contents struct {
 		Data, Previous []byte
 		Version        int64
 	}
-	SetAside []struct{ Data []byte }
+	SetAside []struct {
+		Key  string
+		Data []byte
+	}
+	Digest string
 }
 
 // contentsOf reads a Secret that will not change, or nil. A stamp from another namespace says nothing.

@@ -179,6 +179,10 @@ func (m *model) resolving(c *cluster, side, value string) {
 			v.chosen[material(secret.Data[name])] = true
 		}
 		switch side {
+		case "secret": // If the Secret has moved on since the message, the order is for what it held then.
+			for _, item := range m.contentsOf(c.peek(c.applied.secret + recordSuffix)).SetAside {
+				v.chosen[material(item.Data)] = v.chosen[material(item.Data)] || item.Key == name
+			}
 		case "store":
 			for _, key := range c.applied.storeKeys() {
 				v.chosen[material(properties(m.world.entries[key].Value)[name])] = true

@@ -41,6 +41,13 @@ func (m *model) dataPublished(c *cluster, before, secret *corev1.Secret) {
 	}
 }
 
+// dataRecorded notes a change that is on its way to the Secret. If it is taken back, nothing says whether it got there.
+func (m *model) dataRecorded(c *cluster, before, after *corev1.Secret) {
+	if was, is := m.contentsOf(before).Digest, m.contentsOf(after).Digest; was != "" && is != "" && was != is {
+		m.sites[c].mayRestart = true
+	}
+}
+
 func (m *model) restarted(c *cluster, mark string) {
 	s := m.sites[c]
 	m.shown("a workload", mark)

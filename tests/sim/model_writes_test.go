@@ -71,6 +71,7 @@ func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
 		m.recorded(c, before, after)
 		m.checkCopies(c, before, after)
 		m.checkRecordKeepsLocked(c, before, after)
+		m.dataRecorded(c, before, after)
 		if before == nil {
 			blind := slices.ContainsFunc(c.processes, func(p *process) bool { return p.watches.frozen[secretKind] != nil })
 			s.lateRecord = s.lateRecord || m.overtaken

@@ -45,6 +45,8 @@ func (w *world) provide() {
 	}
 }
 
+func thereFirst(name string) string { return "the-" + name + "-that-was-there-first" }
+
 // furnish creates the Secret that is there before the object, if the setting has one.
 func (c *cluster) furnish() {
 	s, secret, manager := c.world.git.setting, &corev1.Secret{ObjectMeta: named("app"), Type: corev1.SecretTypeOpaque, Data: map[string][]byte{}}, "kubectl-create"
@@ -53,7 +55,7 @@ func (c *cluster) furnish() {
 		secret = abroad.secrets[0].DeepCopy()
 	case s.has(withAdopted):
 		for _, name := range c.world.git.among(password, key, pepper, master) {
-			secret.Data[name] = []byte("the-" + name + "-that-was-there-first")
+			secret.Data[name] = []byte(thereFirst(name))
 		}
 	case s.has(withWriter, withOwner):
 		secret.Data, manager = c.world.newPair(), operator
