@@ -24,7 +24,7 @@ var bugs = []struct{ promise, name, file, sound, buggy string }{
 	{"P1", "the record is written without its precondition", "internal/writer/writer.go",
 		"next.Data, next.Labels = data, relabel(stored, rec)", `next.Data, next.ResourceVersion, next.UID = data, "", ""`},
 	{"P2", "an old record wins over a newer Secret", "internal/plan/recall.go",
-		"if published && !newLiveSecret(place.Secret, nil).edited(name) {", "if known {\nentry = m.record.Values[name]\n} else if published {"},
+		"if published && !newLiveSecret(place.Secret, nil).edited(name) {", "if known {\nentry = m.record.Values[name]\n} else if published && !newLiveSecret(place.Secret, nil).edited(name) {"},
 	{"P1", "a value is published before the store has it", "internal/plan/decide.go",
 		"return Decision{Store: toStore, Wait: ForBackend}, nil", "d.Store = toStore"},
 	{"P3", "a problem is reported as Ready", "controllers/generatedsecret_status.go",
@@ -51,7 +51,7 @@ var bugs = []struct{ promise, name, file, sound, buggy string }{
 		"case p.setByKeeper(name), byWriter:", `case p.setByKeeper(name), byWriter && p.live.owner != "":`},
 	{"P2", "Delete takes the Secret of an earlier object of that name", "internal/plan/removal.go",
 		"!movedOn && !publishedBy(obj, m.record)", "!movedOn && last == nil"},
-	{"P5", "an object that is back does not lift the deadline", "internal/plan/tend.go",
+	{"P5", "an object that is back does not lift the deadline", "internal/plan/mention.go",
 		"	case m.awaited:\n		m.RevokeAt = time.Time{}", "	case m.awaited:"},
 }
 
