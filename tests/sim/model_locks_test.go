@@ -48,7 +48,7 @@ func (m *model) programWrote(c *cluster, name, data, manager string) {
 	v := m.sites[c].values[name]
 	m.note(data)
 	m.storeDisputed = m.storeDisputed || len(m.sites) > 1 // The other cluster may change the same value.
-	v.published[data], v.offered, v.binding = true, data, manager == chart || slices.Contains(existing, name)
+	v.published[data], v.offered, v.writer, v.binding = true, data, manager, manager == chart || slices.Contains(existing, name)
 	// With the clock set back, it looks like a write that a backup brought along.
 	v.binding = v.binding && !time.Now().Before(c.peek(c.applied.secret).CreationTimestamp.Time)
 }

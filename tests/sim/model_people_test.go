@@ -169,7 +169,9 @@ func (m *model) storeEdited(key, name, data string) {
 func (m *model) resolving(c *cluster, side, value string) {
 	m.storeDisputed = m.storeDisputed || len(m.sites) > 1 // What one cluster takes, the other may have to be told to take.
 	for name, v := range m.sites[c].values {
-		together := slices.Contains(derived, name) || slices.Contains(existing, name) && slices.Contains(existing, value)
+		// Nothing tells two writes by one program from a single one, so an order for one of its keys is for all.
+		named := m.sites[c].values[value]
+		together := slices.Contains(derived, name) || named != nil && named.writer != "" && named.writer == v.writer
 		if value != "" && value != name && value+".key" != name && !together {
 			continue
 		}

@@ -115,9 +115,9 @@ type value struct {
 	declared bool
 	// previous is what data replaced, for as long as a template must show it.
 	previous string
-	// offered is what a program last wrote in its place, and binding whether that may not be undone.
-	offered string
-	binding bool
+	// offered is what a program, writer, last wrote in its place, and binding whether that may not be undone.
+	offered, writer string
+	binding         bool
 }
 
 // allowance counts the new bytes that a name may get. Clusters share it for a value in the store.

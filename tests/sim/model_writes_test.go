@@ -114,8 +114,8 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		if name != pepper && !slices.Contains(stamp.Keys, name) {
 			text = "" // It is someone else's key.
 		}
-		// Leaving a program's bytes where they are, as the version that was there before, does not make them the value.
-		if v.declared = text != ""; !v.declared || text == v.offered && v.text != text && stamp.Values[name].Version == v.version && stamp.Lineage == v.lineage {
+		// Leaving someone else's bytes where they are, as the version that was there before, does not make them the value.
+		if v.declared = text != ""; !v.declared || text == textIn(before, name) && v.text != text && v.data != "" && stamp.Values[name].Version == v.version && stamp.Lineage == v.lineage {
 			continue
 		}
 		data := material(text)

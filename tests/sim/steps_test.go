@@ -56,6 +56,24 @@ func onObject(edit func(*cluster, *v1alpha1.GeneratedSecret, int)) func(*cluster
 	}
 }
 
+var raise = commit(func(m *manifest, n int) {
+	if name := pick(n, slices.Sorted(maps.Keys(m.revisions))...); slices.Contains(generated, name) {
+		*m = m.with(name, m.revisions[name]+1)
+	}
+})
+
+var restore = harm(func(c *cluster, n int) {
+	c.restore(n/12, n%4 == 3, pick(n, []kind{secretKind}, []kind{recordKind}, []kind{secretKind, recordKind})...)
+})
+
+// restoreStale restores a backup from before a rotation, which single steps seldom line up for.
+func restoreStale(c *cluster, n int) {
+	c.backUp()
+	raise(c, n/12)
+	c.world.pass(n, 0)
+	restore(c, n%12)
+}
+
 // recreate prunes the object and applies it again. Like Flux, it waits for a finalizer.
 func recreate(c *cluster, n int) {
 	harm(onObject(func(c *cluster, obj *v1alpha1.GeneratedSecret, _ int) {
@@ -84,11 +102,7 @@ func outlast(c *cluster, n int) {
 }
 
 var actions = map[string]action{
-	"raise": {8, commit(func(m *manifest, n int) {
-		if name := pick(n, slices.Sorted(maps.Keys(m.revisions))...); slices.Contains(generated, name) {
-			*m = m.with(name, m.revisions[name]+1)
-		}
-	})},
+	"raise":          {8, raise},
 	"declare":        {3, commit(func(m *manifest, n int) { m.toggle(pick(n, key, tokenValue, smtp)) })},
 	"lengthen":       {1, commit(func(m *manifest, _ int) { m.length++ })},
 	"break-template": {1, commit(func(m *manifest, _ int) { m.broken = !m.broken })},
@@ -142,10 +156,9 @@ var actions = map[string]action{
 			must(c.update(secret, "kubectl-replace"))
 		}
 	})},
-	"back-up": {3, func(c *cluster, _ int) { c.backUp() }},
-	"restore": {4, harm(func(c *cluster, n int) {
-		c.restore(n/12, n%4 == 3, pick(n, []kind{secretKind}, []kind{recordKind}, []kind{secretKind, recordKind})...)
-	})},
+	"back-up":       {3, func(c *cluster, _ int) { c.backUp() }},
+	"restore":       {4, restore},
+	"restore-stale": {2, restoreStale},
 	"rebuild": {1, harm(func(c *cluster, n int) {
 		c.world.model.writeOff(c)
 		if c.build(); n%2 == 0 {

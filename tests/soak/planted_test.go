@@ -52,7 +52,7 @@ var bugs = []struct{ promise, name, file, sound, buggy string }{
 	{"P2", "Delete takes the Secret of an earlier object of that name", "internal/plan/removal.go",
 		"!movedOn && !publishedBy(obj, m.record)", "!movedOn && last == nil"},
 	{"P5", "an object that is back does not lift the deadline", "internal/plan/mention.go",
-		"	case m.awaited:\n		m.RevokeAt = time.Time{}", "	case m.awaited:"},
+		"m.awaited = stored.Values[m.Value].Version == 0", "m.awaited = stored.Values[m.Value].Version < 0"},
 }
 
 var caught = regexp.MustCompile(`P\d is broken: .*\n.*-replay .*`)
