@@ -76,11 +76,16 @@ func (m *model) checkPrograms(c *cluster, before, after *corev1.Secret) {
 	}
 }
 
+// isRewritten reports whether a program's bytes are in a value's place, or on their way there. A backup can bring them back.
+func (m *model) isRewritten(c *cluster, name string) bool {
+	v, text := m.sites[c].values[name], textIn(c.peek(c.applied.secret), name)
+	return v.offered != "" && v.offered != v.text || v.writer != "" && text != v.text && v.published[text]
+}
+
 // contested reports whether a lock stands against a program's write, or against a change of what a hash is made from.
 func (m *model) contested(c *cluster) bool {
 	locked := c.applied.locked
 	return locked[digest] || slices.ContainsFunc(followed, func(name string) bool {
-		v := m.sites[c].values[name]
-		return locked[name] && v.offered != "" && v.offered != v.text
+		return locked[name] && m.isRewritten(c, name)
 	})
 }

@@ -34,8 +34,7 @@ func (m *model) unmetAt(c *cluster, obj *v1alpha1.GeneratedSecret) *violation {
 	unknown := s.tangled || s.lostRecord
 	// Nor can it be written again if a template shows something that is lost.
 	able := !unknown && !m.mayLackPrevious(c) && !obj.Spec.Suspend && !m.world.down[secretWrites] && !slices.ContainsFunc(followed, func(name string) bool {
-		v := s.values[name]
-		return v.gone || v.offered != "" && v.offered != v.text
+		return s.values[name].gone || m.isRewritten(c, name)
 	})
 	for _, name := range slices.Sorted(maps.Keys(s.good)) {
 		if able && (secret == nil || !bytes.Equal(secret.Data[name], s.good[name])) {
