@@ -72,7 +72,7 @@ func (m *model) hasCopy(c *cluster, name string) bool {
 	inSecret := secret != nil && material(secret.Data[name]) == data &&
 		(secret.Annotations[v1alpha1.StampAnnotation] == "" || m.contentsOf(secret).Values[name].Version >= s.values[name].version)
 	return material(entry.Data) == data || material(entry.Previous) == data || inSecret ||
-		m.inStore(name) && (!m.storeDisputed || m.storeHas(storeKey, data))
+		m.inStore(name) && (!m.storeDisputed && !slices.Contains(existing, name) || m.storeHas(storeKey, data))
 }
 
 // knows reports whether a stamp or a record has a value's last version.
@@ -219,7 +219,7 @@ func (m *model) assess(c *cluster) {
 		}
 	}
 	if obj := c.live(c.applied.object); c.peek(s.home) != nil && m.contentsOf(c.peek(s.home)).Lineage == "" && obj != nil && len(obj.Status.Values) == 0 {
-		s.unwitnessed = true
+		s.unwitnessed, s.unaware = true, true
 	}
 	if c.peek(s.home) == nil && c.peek(s.home+recordSuffix) == nil {
 		s.home = ""

@@ -114,8 +114,7 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		if name != pepper && !slices.Contains(stamp.Keys, name) {
 			text = "" // It is someone else's key.
 		}
-		// Leaving someone else's bytes where they are, as the version that was there before, does not make them the value.
-		if v.declared = text != ""; !v.declared || text == textIn(before, name) && v.text != text && v.data != "" && stamp.Values[name].Version == v.version && stamp.Lineage == v.lineage {
+		if v.declared = text != ""; !v.declared || m.leaves(c, before, secret, name) {
 			continue
 		}
 		data := material(text)
@@ -138,6 +137,15 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 	m.dataPublished(c, before, secret)
 	s.home, s.holder, s.good, s.abandoned = secret.Name, stamp.Holder, m.ownData(secret), false
 	s.lostRecord = s.lostRecord && c.peek(s.home+recordSuffix) == nil
+}
+
+// leaves reports whether a write leaves someone else's bytes where they are, under the version that was there before. That does not make them the value.
+// It does if a backup brought them and the record was rebuilt from that.
+func (m *model) leaves(c *cluster, before, after *corev1.Secret, name string) bool {
+	v, text, stamp := m.sites[c].values[name], textIn(after, name), m.contentsOf(after)
+	recorded := string(m.contentsOf(c.peek(after.Name + recordSuffix)).Values[name].Data) == text
+	return text == textIn(before, name) && text != v.text && v.data != "" && stamp.Values[name].Version == v.version && stamp.Lineage == v.lineage &&
+		(!recorded || v.binding && text == v.offered)
 }
 
 // mayBeUnseen reports whether nothing shows that a value was ever published. Other bytes in the Secret then look as if they had been there first.
