@@ -55,7 +55,7 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	for name, v := range s.values {
 		gone = gone || c.applied.declares(name) && (v.gone || v.data == "" && s.lostLedger)
 	}
-	lost, conflict := gone || m.mayLackPrevious(c), s.tangled || m.contested(c) || s.renamed && s.editHidden && s.lostLedger
+	lost, conflict := gone || m.mayLackPrevious(c), s.tangled || m.contested(c) || s.editHidden && s.lostLedger
 	switch conditions.GetReason(obj, "Ready") {
 	case v1alpha1.ValueLostReason:
 		return lost
@@ -107,7 +107,7 @@ func (m *model) checkReady(c *cluster) {
 	for _, name := range c.applied.among(slices.Clone(followed)...) {
 		v, text, revision := s.values[name], textIn(secret, name), c.applied.revisions[name]
 		before, asked := v.asked[revision]
-		refusable := v.wasLocked || m.world.git.setting.has(withOwner) || slices.Contains(derived, name) || s.muddled || len(v.chosen) > 0 || s.editHidden && s.lostLedger
+		refusable := v.wasLocked || m.world.git.setting.has(withOwner) || slices.Contains(derived, name) || s.muddled || len(v.chosen) > 0 || (s.editHidden || m.storeDisputed) && s.lostLedger
 		_, works := m.credential(text)
 		switch {
 		case v.data != "" && material(text) != v.data:

@@ -173,7 +173,8 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 		}
 		v.published[data], s.muddled = true, true
 	default:
-		if v.gone && s.lateRecord {
+		// A record that an overtaken pass created, after a deletion or under a new name, cannot know of the other leader's value.
+		if s.lateRecord && (v.gone || secret.Name != s.home) {
 			v.left++
 		}
 		if v.published[data], v.left = true, v.left-1; v.left < 0 {

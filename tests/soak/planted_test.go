@@ -42,7 +42,7 @@ var bugs = []struct{ promise, name, file, sound, buggy string }{
 	{"P2", "an edit is undone and not set aside", "internal/plan/aside.go",
 		"if p.supersededByUs(key) {", "if p.supersededByUs(key) || p.live.editedByHand(key) {"},
 	{"P2", "a reader takes whatever the Secret has", "internal/plan/fromsecret.go",
-		"!n.published(key, abroad):", "abroad && !n.published(key, abroad):"},
+		"!n.published(key, abroad),", "abroad && !n.published(key, abroad),"},
 	{"P2", "a problem stops repairs", "internal/plan/upkeep.go",
 		"if p.spec.Suspend || u.foreign {", "if p.spec.Suspend || u.foreign || !u.live.exists {"},
 	{"P3", "a problem stops renewals", "internal/plan/upkeep.go",
