@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -46,6 +48,8 @@ type process struct {
 	paused  bool
 	// overtaken is true if another process has written since this one began its pass over the GeneratedSecret.
 	overtaken bool
+	// began is when it did.
+	began time.Time
 }
 
 func (c *cluster) start() {
@@ -65,11 +69,15 @@ func (c *cluster) start() {
 	backends := &controllers.Backends{Cache: p.watches, Secrets: p.secrets, Pool: pool.New(p.ctx), Define: p.define, Namespace: namespace}
 	must(backends.IndexFields(p.ctx))
 	issuers := &controllers.Issuers{APIReader: live, Process: rand.Text(), Timeout: 20 * time.Second, GiveUpAfter: 5 * time.Minute}
+	// By name, so that a history can also be played against a commit from before there was such a field.
+	if defaultGrace := reflect.ValueOf(issuers).Elem().FieldByName("DefaultGrace"); defaultGrace.IsValid() {
+		defaultGrace.SetInt(int64(grace))
+	}
 	waker := func(k kind) func(ctrl.Request) { return func(r ctrl.Request) { p.wake(ref{k, r.Name}, 0) } }
 	p.reconcilers = map[kind]reconcile.Reconciler{
 		objectKind: &controllers.GeneratedSecretReconciler{
 			Client: cached, Live: live, Events: events, Inventory: &inventory.Index{}, Backends: backends, Issuers: issuers,
-			Jobs: jobs.New(p.ctx, 0), Shard: labels.Everything(), DefaultGrace: grace, Wake: waker(objectKind),
+			Jobs: jobs.New(p.ctx, 1), Shard: labels.Everything(), DefaultGrace: grace, Wake: waker(objectKind),
 		},
 		credentialKind: &controllers.IssuedCredentialReconciler{
 			Client: cached, APIReader: live, Events: events, Backends: backends, Issuers: issuers, Wake: waker(credentialKind),
@@ -148,7 +156,13 @@ func (p *process) wake(r ref, after time.Duration) {
 }
 
 func (p *process) reconcile(r ref) {
-	result, err := p.reconcilers[r.kind].Reconcile(p.ctx, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: r.name}})
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.world.tracef("%s", debug.Stack())
+			p.world.model.failf("P2", "%s panicked: %v", p.name, cause)
+		}
+	}()
+	result, err := p.reconcilers[r.kind].Reconcile(p.ctx, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: p.cluster.namespace, Name: r.name}})
 	if err != nil {
 		p.world.model.shown("an error", err.Error())
 		result.RequeueAfter = time.Second
@@ -190,6 +204,7 @@ const (
 var errNoReply = errors.New("connection reset")
 
 func (p *process) write(ctx context.Context, what string, refusal, do func() error) error {
+	decidedAfter := p.began
 	if err := p.world.await(ctx, p, what); err != nil {
 		return err
 	}
@@ -201,7 +216,7 @@ func (p *process) write(ctx context.Context, what string, refusal, do func() err
 	if fault == refused {
 		err = refusal()
 	} else if fault != crashBefore {
-		p.world.model.overtaken = p.overtaken
+		p.world.model.overtaken, p.world.model.decidedAfter = p.overtaken, decidedAfter
 		err = do()
 		for _, other := range p.cluster.processes {
 			other.overtaken = other.overtaken || other != p && err == nil
