@@ -34,7 +34,7 @@ func (p *planner) setAside(key string, from record.Side, data []byte) *record.As
 	asides := append(slices.DeleteFunc(slices.Clone(p.asides), func(a record.Aside) bool { return a.Is(key, data) }), next)
 	if old := p.aside(key, data); old != nil {
 		// An edit that is made a second time becomes the newest again.
-		if old.Ruling != "" || from != record.SecretSide || !old.At.Before(since) && newestAside(p.asides, key, from).Is(key, data) {
+		if old.Ruling != "" || old.Held || from != record.SecretSide || !old.At.Before(since) && newestAside(p.asides, key, from).Is(key, data) {
 			return old
 		}
 	} else {
@@ -152,7 +152,7 @@ func (p *planner) conserve(r *record.Record) {
 func (p *planner) bringAsides(from *record.Record) {
 	for _, a := range from.SetAside {
 		if p.aside(a.Key, a.Data) == nil && len(a.Data) > 0 {
-			a.Ruling, a.RuledAt = "", 0
+			a.Ruling, a.RuledAt, a.Held = "", 0, false
 			p.asides = append(p.asides, a)
 		}
 	}

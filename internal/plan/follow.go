@@ -36,7 +36,7 @@ func (p *planner) keep() (problem *Problem) {
 			if p.ruling(p.inSecret(name, record.SecretSide)) != "" {
 				p.adoptUnsynced(name, v1alpha1.OriginRestored)
 			}
-		case p.changedInCompany(name):
+		case p.changedInCompany(name), p.editedWhileHeld(name):
 			inCompany = append(inCompany, name)
 		case p.locked(name):
 			edited = append(edited, name)
@@ -45,7 +45,7 @@ func (p *planner) keep() (problem *Problem) {
 	for _, writer := range sortedKeys(rewritten) {
 		names := rewritten[writer]
 		// A lock has been holding these back, and someone has now typed over the locked key. Undoing only that would split the pair.
-		if slices.ContainsFunc(names, func(name string) bool { return !p.locked(name) && p.aside(name, p.live.Data[name]) != nil }) {
+		if slices.ContainsFunc(names, func(name string) bool { return p.aside(name, p.live.Data[name]) != nil && p.aside(name, p.live.Data[name]).Held }) {
 			names, edited = append(names, edited...), nil
 		}
 		problem = cmp.Or(problem, p.followRewritten(names))
@@ -126,7 +126,9 @@ func (p *planner) followRewritten(names []string) *Problem {
 	for _, name := range unlocked {
 		switch {
 		case len(refused)+len(removed) > 0:
-			p.setAside(name, record.SecretSide, p.live.Data[name])
+			if a := p.setAside(name, record.SecretSide, p.live.Data[name]); a != nil {
+				a.Held = true
+			}
 			p.disputed[name] = true
 		case !p.record.Values[name].Lost() && (overruled || p.aside(name, p.live.Data[name]) != nil && p.ruledAgainst(name)):
 			p.overruled[name] = true
@@ -194,6 +196,13 @@ func (p *planner) changedInCompany(name string) bool {
 	})
 }
 
+// editedWhileHeld reports whether someone has typed over a program's bytes that were waiting to be followed. The record's belong to the pair before.
+func (p *planner) editedWhileHeld(name string) bool {
+	return slices.ContainsFunc(p.asides, func(a record.Aside) bool {
+		return a.Key == name && a.Held && !bytes.Equal(a.Data, p.record.Values[name].Data) && !a.At.Before(p.record.Values[name].CreatedAt)
+	})
+}
+
 // leaveInCompany asks before undoing half of a change, such as the certificate of a pair that was renewed by hand.
 func (p *planner) leaveInCompany(names []string) *Problem {
 	var open []string
@@ -208,7 +217,7 @@ func (p *planner) leaveInCompany(names []string) *Problem {
 	if len(open) == 0 {
 		return nil
 	}
-	return conflictf("%s of Secret %q was edited or restored together with keys that Holdfast does not keep, so putting it back could leave a pair that does not match; %s",
+	return conflictf("%s of Secret %q was edited or restored together with keys that Holdfast does not keep or has not followed, so putting it back could leave a pair that does not match; %s",
 		quoted(open), p.Target.Name, p.choice(record.SecretSide, open...))
 }
 

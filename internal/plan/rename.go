@@ -159,11 +159,7 @@ func (p *planner) renamedFrom() (*record.Record, *Problem) {
 	var inUse bool
 	for _, place := range p.Former {
 		// The target may itself be a place that the other object has left behind.
-		if Holder(place) != name && (place.Name != name || p.tookOver) {
-			continue
-		}
-		// A copy from another namespace counts only if it is named itself, and the values can be nowhere else.
-		if isCopy(place) && (place.Name != name || p.record != nil || slices.ContainsFunc(p.Former, func(other Place) bool { return Holder(other) == name && !isCopy(other) })) {
+		if Holder(place) != name && (place.Name != name || p.tookOver) || isCopy(place) {
 			continue
 		}
 		m, problem := recall(place, p.Object)

@@ -100,7 +100,7 @@ func (p *planner) news(w *SecretWrite) string {
 		case entry.Version > last.Version && p.Object.Annotations[v1alpha1.OrderAnnotation] == Order{Rollback, name, last.Version}.Annotation(p.Object):
 			verb = "rolled back"
 		case entry.Origin == v1alpha1.OriginRestored && (p.stored == nil || p.stored.Values[name].Version < entry.Version):
-		case entry.Version == last.Version && last.Spelling != "" && last.Spelling != entry.Spelling:
+		case entry.Version == last.Version && last.Spelling != "" && last.Spelling != entry.Spelling && !entry.Lost():
 			verb = "re-encoded"
 		case entry.Version <= last.Version || entry.MadeFor != p.Object.UID:
 			continue

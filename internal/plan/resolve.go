@@ -160,7 +160,7 @@ func (p *planner) closeRulings() {
 		return len(a.Data) == 0 || bytes.Equal(a.Data, p.record.Values[a.Key].Data)
 	})
 	for i := range p.asides {
-		p.asides[i].Ruling, p.asides[i].RuledAt = "", 0
+		p.asides[i].Ruling, p.asides[i].RuledAt, p.asides[i].Held = "", 0, false
 	}
 }
 

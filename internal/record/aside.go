@@ -27,6 +27,8 @@ type Aside struct {
 	Data []byte    `json:"data,omitempty"`
 	From Side      `json:"from"`
 	At   time.Time `json:"at"`
+	// Held is true while they wait to be followed, because a program wrote them together with a key that is in conflict.
+	Held bool `json:"held,omitempty"`
 	// Ruling is the side that someone chose in a conflict over these bytes, until every copy
 	// has followed. RuledAt is the record's sequence when they did.
 	Ruling  Side  `json:"ruling,omitempty"`
