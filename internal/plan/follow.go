@@ -30,7 +30,7 @@ func (p *planner) keep() (problem *Problem) {
 			rewritten[writer] = append(rewritten[writer], name)
 		case unconfirmed && (!p.locked(name) || p.unseen(name)) && !p.awaitsWrite(name):
 			p.adoptUnsynced(name, v1alpha1.OriginAdopted)
-		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name) && !p.copiedIn:
+		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name) && !p.copiedIn && !p.outdated(name):
 			p.adoptUnsynced(name, v1alpha1.OriginRestored) // Put back by hand. Any other key is an old copy, a leftover or an edit.
 		case entry.Lost():
 			if p.ruling(p.inSecret(name, record.SecretSide)) != "" {
@@ -56,6 +56,12 @@ func (p *planner) keep() (problem *Problem) {
 	}
 	p.trackFlux()
 	return problem
+}
+
+// outdated reports whether the Secret has an earlier version of a value that is lost.
+func (p *planner) outdated(name string) bool {
+	data := p.live.Data[name]
+	return bytes.Equal(data, p.record.Values[name].Previous) || bytes.Equal(data, p.recalled[name].Data)
 }
 
 // awaitsWrite reports whether the Secret's bytes have lost to the record's, and have yet to be overwritten.

@@ -14,9 +14,12 @@ import (
 // may have gone with the edit, so the record and the Owner's status have the last word.
 func (n Neighbour) published(key string, abroad bool) bool {
 	last := n.Owner.Status.Published
-	m, _ := read(Place{Name: n.Secret.Name, Secret: n.Secret, Record: n.Record})
+	place := Place{Name: n.Secret.Name, Secret: n.Secret, Record: n.Record}.Decoded()
+	m, _ := read(place)
 	if last.SecretName != n.Secret.Name {
 		last = v1alpha1.Published{}
+	} else if isCopy(place) {
+		m.stamp = nil
 	}
 	_, isTemplate := n.Owner.Spec.Secret.Template[key]
 	if !isTemplate && !m.stamp.Wrote(key) && !slices.Contains(last.Keys, key) && !Declares(n.Owner, key) {

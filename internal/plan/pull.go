@@ -118,7 +118,7 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 	// A snapshot of the store was restored, or another cluster wrote an old value back.
 	older := synced && (s.Entry.Time.Before(last.At) || there.Mark != nil && there.Mark.Time.Before(last.Made))
 
-	// The store has not changed since it held an earlier version.
+	// The store has had no rotation since it held an earlier version.
 	behind := synced && last.Version < here.Version && there.Mark != nil && there.Mark.Time.Equal(last.Made)
 
 	if respelled := p.respell(name, here); bytes.Equal(respelled.Data, there.Data) {
@@ -130,7 +130,7 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 		if there.Mark != nil && p.justAdopted(name) {
 			here.Revision = there.Mark.Revision // The store knows which rotations this value has seen.
 		}
-	case here.Lost() && (older || behind || p.isNotTheLost(name, there)):
+	case here.Lost() && (older || behind && (p.once(name, there.Data) || !s.Entry.Time.After(last.At)) || p.isNotTheLost(name, there)):
 		if p.ruling(dispute{name, record.StoreSide, there.Data, []record.Side{record.StoreSide}}) == "" {
 			return p.preserve(name, record.StoreSide, there.Data) // It is reported as lost, or made anew if that is asked.
 		}
@@ -185,7 +185,7 @@ func (p *planner) isNotTheLost(name string, there entry.Value) bool {
 // once reports whether bytes have been the value before its present ones.
 func (p *planner) once(name string, data []byte) bool {
 	aside := p.aside(name, data)
-	return bytes.Equal(data, p.record.Values[name].Previous) || bytes.Equal(data, p.starting[name].Data) || aside != nil && aside.From != record.SecretSide && aside.Ruling == ""
+	return bytes.Equal(data, p.record.Values[name].Previous) || bytes.Equal(data, p.recalled[name].Data) || aside != nil && aside.From != record.SecretSide && aside.Ruling == ""
 }
 
 // storeRuling returns the ruling on a store's bytes. Against a store, the Secret and the record are one side, under either name.

@@ -25,6 +25,11 @@ type memory struct {
 	differing []string
 }
 
+// isOf reports whether either copy has a lineage.
+func (m memory) isOf(lineage string) bool {
+	return m.stored != nil && m.stored.Lineage == lineage || m.stamp != nil && m.stamp.Lineage == lineage
+}
+
 // Holder returns the name of the object that last wrote the place, if that can be read.
 func Holder(place Place) string {
 	switch m, _ := read(place); {

@@ -77,7 +77,7 @@ func (p *planner) predecessor() (*record.Record, *Problem) {
 			return nil, conflictf("the values are in the former Secret %q, but %s", place.Name, problem.Message)
 		case problem != nil:
 			continue
-		case m.record == nil && last && place.Secret != nil && place.Secret.UID == p.status.Published.SecretUID:
+		case m.record == nil && last && place.Secret != nil && !m.copiedIn && place.Secret.UID == p.status.Published.SecretUID:
 			m.record = p.recordOf(place)
 		case m.record == nil:
 			continue
@@ -159,7 +159,7 @@ func (p *planner) renamedFrom() (*record.Record, *Problem) {
 	var inUse bool
 	for _, place := range p.Former {
 		// The target may itself be a place that the other object has left behind.
-		if Holder(place) != name && (place.Name != name || p.tookOver) || isCopy(place) {
+		if m, _ := read(place); Holder(place) != name && (place.Name != name || p.tookOver && !m.isOf(p.record.Lineage)) || isCopy(place) {
 			continue
 		}
 		m, problem := recall(place, p.Object)

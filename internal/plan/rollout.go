@@ -48,6 +48,14 @@ func (p *planner) rolloutReported() bool {
 // noteData counts a change of the Secret's data. A first publication is none, and neither is a repair.
 func (p *planner) noteData() {
 	r, sum := p.record, p.content.digest()
+	// Workloads that restart during a conflict start with the other side's bytes, so putting Holdfast's back is then a change too.
+	if len(p.disputed) > 0 && sum != r.Digest && r.Digest != "" {
+		actual := p.content.all()
+		for key := range p.disputed {
+			actual[key] = p.live.Data[key]
+		}
+		sum = digestOf(actual, sortedKeys(actual))
+	}
 	changed := r.Digest != sum
 	if r.Digest == "" {
 		changed = p.changedWithoutDigest()

@@ -66,6 +66,7 @@ func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
 		m.strangerWrote(c, after)
 		return
 	case m.removes(before, after):
+		m.taken(m.bytesIn(before), m.bytesIn(after)) // As asked, and perhaps while another leader's write counts on it.
 		m.removed(c, before, after)
 	case isRecord(name):
 		m.recorded(c, before, after)
@@ -176,6 +177,9 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 		// A record that an overtaken pass created, after a deletion or under a new name, cannot know of the other leader's value.
 		if s.lateRecord && (v.gone || secret.Name != s.home) {
 			v.left++
+			if name == key { // It has the age of that pass, which may have been paused until it is due.
+				v.left++
+			}
 		}
 		if v.published[data], v.left = true, v.left-1; v.left < 0 {
 			m.failf("P1", "%s: %s got a new value that nobody asked for", c.name, name)
