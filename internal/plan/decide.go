@@ -82,14 +82,15 @@ func Validate(obj *v1alpha1.GeneratedSecret) *Problem {
 func Decide(f Facts) Decision {
 	p := newPlanner(f)
 	d := p.takeUpResolution(p.decide())
+	if p.spec.Suspend && (d.Writes() || !p.ask.Empty() || d.Wait == ForBackend) {
+		d = Decision{Problem: cmp.Or(d.Problem, problemf(meta.SuspendedReason,
+			"Secret %q or its record is out of date and the object is suspended; unset spec.suspend", f.Target.Name))}
+		p.published, p.ask = false, Ask{}
+	}
 	if !p.published && !d.Writes() && p.ask.Empty() && d.Wait != ForFlux {
 		d, p = p.keepUp(d)
 	}
-	switch {
-	case f.Object.Spec.Suspend && (d.Writes() || !p.ask.Empty() || d.Wait == ForBackend):
-		d, p.published = Decision{Problem: cmp.Or(d.Problem, problemf(meta.SuspendedReason,
-			"Secret %q or its record is out of date and the object is suspended; unset spec.suspend", f.Target.Name))}, false
-	case !p.ask.Empty():
+	if !p.ask.Empty() {
 		return Decision{Ask: p.ask}
 	}
 	d = p.noteExpiry(d)

@@ -153,8 +153,11 @@ func (p *planner) follow(d derivation, old, next record.Entry) record.Entry {
 	_, dated := d.Deriver.(derive.Expiring)
 	respelled := !dated && !p.inputReplaced(d)
 	resigned := dated && p.inGrace(d.Name) && certificate.SameKey(old.Data, next.Data) && !certificate.SameKey(old.Previous, old.Data)
-	if d.Companion && !old.Lost() && (respelled || resigned) {
+	if d.Companion && (!old.Lost() && (respelled || resigned) || old.Lost() && old.Version > 0 && !p.inputReplaced(d)) {
 		return standingFor(old, next)
+	}
+	if dated && d.Companion && old.Lost() && old.Version > 0 && p.record.Values[d.Inputs[0].Key].Replaces > 0 {
+		next.Replaces, next.PreviousInUse = old.Version, true // If a template is to show the lost certificate, that is reported.
 	}
 	return next
 }

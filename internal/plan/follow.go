@@ -30,13 +30,13 @@ func (p *planner) keep() (problem *Problem) {
 			rewritten[writer] = append(rewritten[writer], name)
 		case unconfirmed && (!p.locked(name) || p.unseen(name)) && !p.awaitsWrite(name):
 			p.adoptUnsynced(name, v1alpha1.OriginAdopted)
-		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name) && !p.copiedIn && !p.outdated(name):
+		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name) && !p.cameWithCopy(name) && !p.outdated(name):
 			p.adoptUnsynced(name, v1alpha1.OriginRestored) // Put back by hand. Any other key is an old copy, a leftover or an edit.
 		case entry.Lost():
 			if p.ruling(p.inSecret(name, record.SecretSide)) != "" {
 				p.adoptUnsynced(name, v1alpha1.OriginRestored)
 			}
-		case p.changedInCompany(name), p.editedWhileHeld(name):
+		case p.changedInCompany(name), p.editedWhileHeld(name) && !p.locked(name):
 			inCompany = append(inCompany, name)
 		case p.locked(name):
 			edited = append(edited, name)
@@ -45,10 +45,15 @@ func (p *planner) keep() (problem *Problem) {
 	for _, writer := range sortedKeys(rewritten) {
 		names := rewritten[writer]
 		// A lock has been holding these back, and someone has now typed over the locked key. Undoing only that would split the pair.
-		if slices.ContainsFunc(names, func(name string) bool { return p.aside(name, p.live.Data[name]) != nil && p.aside(name, p.live.Data[name]).Held }) {
+		if slices.ContainsFunc(names, func(name string) bool {
+			return p.aside(name, p.live.Data[name]) != nil && p.aside(name, p.live.Data[name]).Held
+		}) {
 			names, edited = append(names, edited...), nil
 		}
 		problem = cmp.Or(problem, p.followRewritten(names))
+	}
+	if len(inCompany) > 0 {
+		inCompany = append(inCompany, slices.DeleteFunc(edited, func(name string) bool { return p.parts[name].Existing == nil })...)
 	}
 	problem = cmp.Or(problem, p.leaveInCompany(inCompany))
 	if !slices.ContainsFunc(differing, func(name string) bool { return !bytes.Equal(p.live.Data[name], p.record.Values[name].Data) }) {
@@ -56,6 +61,11 @@ func (p *planner) keep() (problem *Problem) {
 	}
 	p.trackFlux()
 	return problem
+}
+
+// cameWithCopy reports whether a key was written along with a stamp from another namespace.
+func (p *planner) cameWithCopy(name string) bool {
+	return p.copiedIn && p.live.Data[name] != nil && !p.live.edited(name)
 }
 
 // outdated reports whether the Secret has an earlier version of a value that is lost.

@@ -16,7 +16,7 @@ import (
 
 // notePublication notes in the record which spec, and which object, the Secret is about to be written for.
 func (p *planner) notePublication() {
-	if p.upkeep != nil && !p.upkeep.guessed {
+	if p.upkeep != nil && !p.upkeep.guessed && !p.upkeep.outdated {
 		return
 	}
 	kept := v1alpha1.GeneratedSecretSpec{Values: maps.Clone(p.spec.Values), Secret: p.spec.Secret, Rollout: p.spec.Rollout, ShareWith: p.spec.ShareWith}
@@ -56,7 +56,9 @@ func (p *planner) lastGood(renews bool) *planner {
 	obj := &v1alpha1.GeneratedSecret{ObjectMeta: p.Object.ObjectMeta, Status: p.Object.Status}
 	obj.Generation, obj.Annotations = p.status.Published.Generation, maps.Clone(obj.Annotations)
 	delete(obj.Annotations, v1alpha1.OrderAnnotation)
-	if u.guessed = len(stored.Spec) == 0 || json.Unmarshal(stored.Spec, &obj.Spec) != nil || obj.Spec.Undecodable != ""; u.guessed {
+	last := p.status.Published
+	u.outdated = last.Lineage == stored.Lineage && stored.Sequence < last.Sequence
+	if u.guessed = len(stored.Spec) == 0 || u.outdated && last.Generation == p.Object.Generation || json.Unmarshal(stored.Spec, &obj.Spec) != nil || obj.Spec.Undecodable != ""; u.guessed {
 		obj.Spec = p.guessSpec(stored, place.Secret, m.stamp)
 	}
 	if obj.Spec.Secret.Name, obj.Spec.Secret.RecordLabels = place.Name, p.spec.Secret.RecordLabels; p.starting == nil || p.Refusal != nil {
@@ -149,12 +151,15 @@ func isIssued(value v1alpha1.Value) bool {
 	return err == nil && request != nil && request.Issued
 }
 
-// givesLastGood reports whether a guessed spec is the one that was published, or renders what that did.
+// givesLastGood reports whether a guessed or outdated spec is the one that was published, or renders what that did.
 func (p *planner) givesLastGood(present *planner) bool {
 	if len(p.status.Values) > 0 && p.status.Published.Generation == present.Object.Generation {
 		return true
 	}
 	if _, problem := p.render(func(name string) bool { return p.record.Values[name].PreviousInUse }); problem != nil {
+		return false
+	}
+	if p.upkeep.outdated && !slices.Equal(sortedKeys(p.content.all()), p.status.Published.Keys) {
 		return false
 	}
 	if p.record.Digest == "" && p.stamp != nil {

@@ -121,7 +121,7 @@ func (p *planner) wrote(key string) bool {
 // lastRendered reports whether the spec that the record kept has a template for a key.
 func (p *planner) lastRendered(key string) bool {
 	var last v1alpha1.GeneratedSecretSpec
-	if p.stored == nil || p.stored.Adopted || json.Unmarshal(p.stored.Spec, &last) != nil {
+	if p.stored == nil || json.Unmarshal(p.stored.Spec, &last) != nil {
 		return false
 	}
 	_, rendered := last.Secret.Template[key]

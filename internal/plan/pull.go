@@ -91,6 +91,8 @@ func (p *planner) pull() (problem *Problem) {
 		for _, name := range s.decides {
 			if there, ok := s.held[name]; ok && !p.derives(name) {
 				problem = cmp.Or(problem, p.pullValue(s, name, there)) // All of them, so that one order can settle all.
+			} else if ok {
+				p.refillDerived(s, name, there)
 			}
 		}
 	}
@@ -102,6 +104,15 @@ func (p *planner) pull() (problem *Problem) {
 		}
 	}
 	return problem
+}
+
+// refillDerived takes back the very version of a derived value that the cluster has lost. If its input now rotates, that is its previous value.
+func (p *planner) refillDerived(s *storeView, name string, there entry.Value) {
+	if here := p.record.Values[name]; here.Lost() && here.Version > 0 && there.Mark != nil && there.Mark.Generated && there.Mark.Time.Equal(here.CreatedAt) {
+		next := s.inStep(p.take(s, name, here, there), there)
+		next.Recipe = cmp.Or(here.Recipe, p.parts[name].Deriver.Recipe())
+		p.record.Values[name] = next
+	}
 }
 
 // pullFromMirror takes a mirror's bytes if someone has ruled for them. The deciding store then follows, as after a rotation.
@@ -208,9 +219,7 @@ func (p *planner) take(s *storeView, name string, old record.Entry, there entry.
 	switch {
 	case !old.Lost() || old.Version == 0:
 	case there.Mark != nil && there.Mark.Time.After(old.CreatedAt):
-		if old.PreviousInUse { // Templates would now show the lost value, which is reported.
-			next.Replaces, next.PreviousInUse = old.Version, true
-		}
+		next.Replaces, next.PreviousInUse = old.Version, true // If a template is to show the lost value, that is reported.
 	case there.Mark != nil && there.Mark.Time.Equal(old.CreatedAt):
 		next.Version, next.Source, next.MadeFor = old.Version, old.Source, old.MadeFor
 		fallthrough

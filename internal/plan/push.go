@@ -104,10 +104,8 @@ func (p *planner) checkMirror(s *storeView, name string, there entry.Value) *Pro
 		holds = "another value"
 	case there.Mark != nil && there.Mark.Time.After(p.madeAt(name)):
 		holds = "a newer value than the first store"
-	case synced && s.Entry.Time.Equal(last.At):
-		return nil
 	default:
-		return p.preserve(name, record.StoreSide, there.Data) // An edit by hand can leave the mark as it was.
+		return p.preserve(name, record.StoreSide, there.Data) // It may be an edit that left the mark, or the last copy of a value that was lost here.
 	}
 	sides := []record.Side{record.RecordSide, record.StoreSide}
 	advice := p.choice(record.StoreSide, name)

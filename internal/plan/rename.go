@@ -86,8 +86,8 @@ func (p *planner) predecessor() (*record.Record, *Problem) {
 		}
 		related := p.record != nil && m.record.Lineage == p.record.Lineage
 		switch {
-		case last && related && !rendered(p.memory) && movedOn(m.record, p.record):
-			return m.record, nil // The rename is held up, and the former Secret has been renewed since it began.
+		case last && related && movedOn(m.record, p.record) && (!rendered(p.memory) || !hasLater(p.record, m.record)):
+			return m.record, nil // The former Secret is the one in use, and has changed since the target got its values.
 		case related && m.record.Sequence <= p.record.Sequence && (!last || p.holds(p.record)):
 		case last:
 			return p.followOn(m.record), nil
@@ -196,6 +196,11 @@ func (p *planner) renamedFrom() (*record.Record, *Problem) {
 // movedOn reports whether a has a value that b has never had.
 func movedOn(a, b *record.Record) bool {
 	return slices.ContainsFunc(sortedKeys(a.Values), func(name string) bool { return supersedes(a.Values[name], b.Values[name]) })
+}
+
+// hasLater reports whether a has a later version of any value than b.
+func hasLater(a, b *record.Record) bool {
+	return slices.ContainsFunc(sortedKeys(a.Values), func(name string) bool { return a.Values[name].Version > b.Values[name].Version })
 }
 
 // supersedes reports whether a is a later version than b, or a rival for the same one.

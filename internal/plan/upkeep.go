@@ -28,6 +28,8 @@ type upkeep struct {
 	former bool
 	// guessed is true if the record has no spec, and the present one stands in for it.
 	guessed bool
+	// outdated is true if the record has one, but is from before the last publication.
+	outdated bool
 	// frozen has the text of the templates that cannot be rendered, because they show something that is lost.
 	frozen map[string][]byte
 }
@@ -72,7 +74,7 @@ func (p *planner) keepUp(failed Decision) (Decision, *planner) {
 
 // maintainSecret decides the upkeep. present is the planner of the spec that failed. It reports whether there is a decision.
 func (p *planner) maintainSecret(present *planner) (Decision, bool) {
-	if p.upkeep.guessed && !p.givesLastGood(present) {
+	if (p.upkeep.guessed || p.upkeep.outdated) && !p.givesLastGood(present) {
 		return Decision{}, false
 	}
 	_ = p.keep() // The keys in dispute stay as they are.

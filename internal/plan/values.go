@@ -29,7 +29,7 @@ func (p *planner) lost(names []string) *Problem {
 		quoted(names), p.Target.Name, record.Name(p.Target.Name))
 	switch {
 	case p.issues(first), p.reads(first):
-	case p.stamp.Wrote(first) || p.live.fluxManages(first) || p.copiedIn:
+	case p.stamp.Wrote(first) || p.live.fluxManages(first) || p.cameWithCopy(first):
 		problem.Message += ", or put the right bytes in the Secret and run " + p.resolveWith(record.SecretSide, first)
 	default:
 		problem.Message += ", or put the right bytes in the Secret under the value's name"
@@ -51,7 +51,9 @@ func (p *planner) lost(names []string) *Problem {
 // had the cache shown it in time.
 func (p *planner) unpublished(name string) bool {
 	entry := p.record.Values[name]
-	return entry.MadeFor == p.Object.UID && entry.Replaces == 0 && p.lastPublished(name).Version == 0 && p.movedFrom == ""
+	// `kubectl replace` drops the stamp, and the status may be missing or late. The field managers then still tell.
+	wasWritten := p.stamp == nil && len(p.status.Values) == 0 && p.stored != nil && p.stored.Digest != "" && p.live.managers[v1alpha1.ControllerName] != nil
+	return !wasWritten && entry.MadeFor == p.Object.UID && entry.Replaces == 0 && p.lastPublished(name).Version == 0 && p.movedFrom == ""
 }
 
 // lastPublished returns the highest version and revision that a stamp or the status has for a value.

@@ -95,8 +95,8 @@ func (m *model) describe(data string) string {
 // stored is for a controller's write to a store.
 func (m *model) stored(c *cluster, before, after []byte) {
 	// A new spelling is no rotation, so a cluster that has the value locked does not follow it.
-	if was, is := properties(before)[master], properties(after)[master]; was != is && material(was) == material(is) && len(m.sites) > 1 {
-		m.storeDisputed = true
+	if was, is := properties(before)[master], properties(after)[master]; was != is && material(was) == material(is) {
+		m.storeDisputed, m.respelled = m.storeDisputed || len(m.sites) > 1, true
 	}
 	now := bytesInEntry(after)
 	for _, data := range now {

@@ -37,7 +37,7 @@ func (m manifest) gracePeriod() time.Duration {
 // Those that someone chose against need not be, nor those of which nothing shows that they were in use.
 func (m *model) replaced(c *cluster, name string) {
 	v := m.sites[c].values[name]
-	if v.previous = v.data; v.gone || v.doubtful || len(v.chosen) > 0 || m.sites[c].muddled {
+	if v.previous = v.data; v.gone || v.doubtful || len(v.chosen) > 0 || m.sites[c].muddled || m.sites[c].lostRecord && !m.isAnywhere(v.data) {
 		v.previous = ""
 	}
 }

@@ -55,7 +55,7 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	for name, v := range s.values {
 		gone = gone || c.applied.declares(name) && (v.gone || v.data == "" && s.lostLedger)
 	}
-	lost, conflict := gone || m.mayLackPrevious(c), s.tangled || m.contested(c) || s.editHidden && s.lostLedger
+	lost, conflict := gone || m.mayLackPrevious(c) || s.abandoned && strings.Contains(message, "previous"), s.tangled || m.contested(c) || s.editHidden && s.lostLedger
 	switch conditions.GetReason(obj, "Ready") {
 	case v1alpha1.ValueLostReason:
 		return lost
@@ -69,7 +69,8 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	case v1alpha1.StoreConflictReason:
 		// With no record, other bytes in the Secret cannot be told from an edit of the store, or from another cluster's rotation.
 		rewritten := s.editHidden || slices.ContainsFunc(followed, func(name string) bool { return s.values[name].offered != "" })
-		return m.storeDisputed || conflict || s.lostLedger && rewritten || s.abandoned && len(m.sites) > 1
+		// A record from before a new spelling is like a cluster that has yet to get that commit.
+		return m.storeDisputed || m.respelled && s.lostLedger && c.applied.locked[master] || conflict || s.lostLedger && rewritten || s.abandoned && len(m.sites) > 1
 	case v1alpha1.ExpiredReason: // It comes before any other. unmetInTrouble says whether it should have been renewed.
 		return lost || conflict || slices.ContainsFunc([]string{caCert, ticket, tokenValue}, func(name string) bool {
 			end, _ := m.termOf(c, name)

@@ -48,6 +48,8 @@ type model struct {
 	replacedAt map[string]time.Time
 	// storeDisputed is true once a store has been given bytes that no cluster made.
 	storeDisputed bool
+	// respelled is true once the store has been given a value in a new spelling.
+	respelled bool
 	// byHand is true while a person, not a controller, writes.
 	byHand bool
 	// overtaken is true while a pass writes that another controller has got ahead of. If people have deleted what that

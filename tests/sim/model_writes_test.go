@@ -181,6 +181,10 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 				v.left++
 			}
 		}
+		// Two leaders, on either side of a rename, can each make the same version. Neither is then the earlier.
+		if len(c.processes) > 1 && secret.Name != s.home && m.contentsOf(secret).Values[name].Version == v.version && v.data != "" {
+			m.born[data] = m.born[v.data]
+		}
 		if v.published[data], v.left = true, v.left-1; v.left < 0 {
 			m.failf("P1", "%s: %s got a new value that nobody asked for", c.name, name)
 		}
