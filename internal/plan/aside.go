@@ -95,15 +95,15 @@ func (p *planner) preserveKeys(keys []string) (kept []string, _ *Problem) {
 // supersededByUs reports whether a key is as Holdfast wrote it, and needs no keeping
 // because it was made from values that the record has, or was replaced as asked.
 func (p *planner) supersededByUs(key string) bool {
-	intact := p.live.ours(dataKey(key)) || p.stamp.Wrote(key) && !p.live.edited(key)
+	// A backup can have an edit in it, so a key that was restored is intact only if the record knows the Secret's data.
+	intact := p.live.ours(dataKey(key)) ||
+		p.stamp.Wrote(key) && p.stored != nil && digestOf(p.live.Data, slices.Concat(p.stamp.Keys, p.stamp.Templates)) == p.stored.Digest
 	if p.foreign || !intact {
 		return false
 	}
 	was, entry := p.lastPublished(key), p.record.Values[key]
 	if p.stamp != nil && slices.Contains(p.stamp.Templates, key) || p.stamp == nil && entry.Version == 0 && slices.Contains(p.status.Published.Keys, key) {
-		// A backup can have an edit in it, and then looks intact.
-		known := p.live.ours(dataKey(key)) || p.stored != nil && p.stamp != nil && digestOf(p.live.Data, slices.Concat(p.stamp.Keys, p.stamp.Templates)) == p.stored.Digest
-		return known && !p.renderedFromLost()
+		return !p.renderedFromLost()
 	}
 	return remakeable(entry) || entry.Origin == v1alpha1.OriginRead ||
 		was.Version == entry.Version && was.Spelling != entry.Spelling ||

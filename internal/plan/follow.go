@@ -25,6 +25,10 @@ func (p *planner) keep() (problem *Problem) {
 		switch unconfirmed := p.unpublished(name) || p.derives(name) && entry.Recipe == "" && !p.isPublished(name); {
 		case !known:
 			p.adopt(name, v1alpha1.OriginAdopted)
+		case (p.setByKeeper(name) || byWriter) && p.fromOldBackup(name) && !entry.Lost():
+			if p.overruled[name] = true; p.changedInCompany(name) {
+				inCompany = append(inCompany, name)
+			}
 		case p.setByKeeper(name), byWriter:
 			writer := quoted(p.live.others(dataKey(name)))
 			rewritten[writer] = append(rewritten[writer], name)
@@ -63,12 +67,22 @@ func (p *planner) keep() (problem *Problem) {
 	return problem
 }
 
+// fromOldBackup reports whether a key came back with a backup from before its last change, though a program's field manager came with it.
+func (p *planner) fromOldBackup(name string) bool {
+	if p.stamp == nil || p.stamp.Values[name].Version >= p.record.Values[name].Version {
+		return false
+	}
+	last := p.status.Published
+	return p.stamp.Lineage == last.Lineage && p.stamp.Sequence < last.Sequence && p.outdated(name) ||
+		!slices.ContainsFunc(p.live.others(dataKey(name)), func(manager string) bool { return !p.live.restored(manager) })
+}
+
 // cameWithCopy reports whether a key was written along with a stamp from another namespace.
 func (p *planner) cameWithCopy(name string) bool {
 	return p.copiedIn && p.live.Data[name] != nil && !p.live.edited(name)
 }
 
-// outdated reports whether the Secret has an earlier version of a value that is lost.
+// outdated reports whether the Secret has an earlier version of a value.
 func (p *planner) outdated(name string) bool {
 	data := p.live.Data[name]
 	return bytes.Equal(data, p.record.Values[name].Previous) || bytes.Equal(data, p.recalled[name].Data)
@@ -77,7 +91,7 @@ func (p *planner) outdated(name string) bool {
 // awaitsWrite reports whether the Secret's bytes have lost to the record's, and have yet to be overwritten.
 func (p *planner) awaitsWrite(name string) bool {
 	a := p.aside(name, p.live.Data[name])
-	return a != nil && a.Ruling != "" && a.Ruling != record.SecretSide || bytes.Equal(p.live.Data[name], p.record.Values[name].Previous)
+	return a != nil && (a.From == record.RecordSide || a.Ruling != "" && a.Ruling != record.SecretSide) || bytes.Equal(p.live.Data[name], p.record.Values[name].Previous)
 }
 
 func (p *planner) adopt(name string, origin v1alpha1.Origin) {

@@ -20,6 +20,10 @@ func (p *planner) offers(s *storeView, name string) bool {
 		return false
 	}
 	last, synced := s.lastInStep(here, there)
+	// This cluster has renewed it since, while the store was out of reach or the spec was failing.
+	if synced && !here.Lost() && here.Version > last.Version && there.Mark != nil && there.Mark.Time.Before(here.CreatedAt) && there.Mark.Revision <= here.Revision {
+		return false
+	}
 	return here.Lost() || !synced || there.Mark == nil && s.Entry.Time.After(last.At) ||
 		there.Mark != nil && there.Mark.Time.After(last.Made) && there.Mark.Revision >= here.Revision
 }

@@ -34,7 +34,10 @@ func (p *planner) open() (problem *Problem) {
 		p.record = &record.Record{Values: map[string]record.Entry{}}
 		p.record.Lineage = cmp.Or(p.status.Published.Lineage, p.NewLineage)
 	}
-	p.record.Format, p.record.Secret, p.record.Holder = record.Format, p.Target.Name, p.Object.Name
+	// An object that has only looked after the Secret has not taken it over.
+	if p.record.Format, p.record.Secret = record.Format, p.Target.Name; p.upkeep == nil {
+		p.record.Holder = p.Object.Name
+	}
 	if p.record.Namespace != "" {
 		p.record.Namespace = p.Object.Namespace
 	}

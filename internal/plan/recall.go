@@ -127,6 +127,10 @@ func merge(place Place, obj *v1alpha1.GeneratedSecret) (memory, *Problem) {
 		case published && m.forked(name, entry, obj) && !bytes.Equal(data, entry.Data) && newLiveSecret(place.Secret, nil).ours(dataKey(name)):
 			entry = record.Entry{Info: info, Data: data, Previous: entry.Previous, PreviousSpelling: entry.PreviousSpelling}
 			m.record.Changes, m.record.Mark, m.record.Digest = m.stamp.Changes, m.stamp.Mark, ""
+		case !m.foreign && info.Version > 1 && info.Credential == nil && !slices.Contains(m.stamp.Keys, name) && m.forked(name, entry, obj) &&
+			m.stored.Sequence == m.stamp.Sequence && m.stored.Digest != "" && m.stored.Digest != digestOf(place.Secret.Data, slices.Concat(m.stamp.Keys, m.stamp.Templates)):
+			entry = record.Entry{Info: info, Previous: entry.Previous, PreviousSpelling: entry.PreviousSpelling} // The hidden value that was published is lost.
+			m.record.Changes, m.record.Mark, m.record.Digest = m.stamp.Changes, m.stamp.Mark, ""
 		case published && !m.foreign && !entry.Lost() && !standsFor(entry, info, data) && entry.Replaces < info.Version && (entry.Replaces > 0 || len(entry.Previous) > 0) && info.Version < entry.Version && newLiveSecret(place.Secret, nil).ours(dataKey(name)):
 			// The pass that made the record's version took this one for unpublished, while another controller was publishing it.
 			before := supersede(record.Entry{Info: info, Data: data}, entry.Info)

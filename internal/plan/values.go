@@ -164,7 +164,7 @@ func (p *planner) replace(name string, old record.Entry, data []byte, origin v1a
 	switch last := p.lastPublished(name).Version; {
 	case old.Lost():
 		next.Previous, next.PreviousSpelling, next.Replaces = nil, "", 0
-	case last == 0 && old.MadeFor == p.Object.UID:
+	case last == 0 && old.MadeFor == p.Object.UID && old.Replaces == 0:
 		next.Replaces = 0 // Nobody has seen it.
 	case last > 0 && last < old.Version && len(old.Previous) > 0:
 		next.Previous, next.PreviousSpelling, next.Replaces = old.Previous, old.PreviousSpelling, old.Replaces // The version being replaced never reached the Secret.

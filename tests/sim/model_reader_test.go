@@ -1,6 +1,10 @@
 package sim
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // A reader takes only what its source published.
 
@@ -18,6 +22,7 @@ func (m *model) readerWrote(c *cluster, secret *corev1.Secret) {
 	}
 	switch v := s.values[password]; {
 	case s.unkept, s.muddled, data == v.data, v.chosen[data]:
+	case s.editHidden && s.lostLedger && strings.HasPrefix(data, typedByHand): // Its source cannot tell an edit that was backed up either.
 	case !v.published[data]:
 		m.failf("P2", "%s: the reader took bytes that its source did not publish", c.name)
 	case m.born[data] < m.born[s.read]:

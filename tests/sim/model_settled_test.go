@@ -61,7 +61,11 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 		return lost
 	case v1alpha1.ValueMissingReason:
 		unmetRename := obj.Spec.RenamedFrom != "" && s.home == ""
-		return unmetRename || s.editHidden && s.lostLedger || c.applied.declares(pairKey) && (s.values[pairKey].data == "" || s.values[pairCert].data == "")
+		noPair := slices.ContainsFunc(existing, func(name string) bool {
+			return c.applied.declares(name) && (s.values[name].data == "" || s.values[name].gone)
+		})
+		// Someone may have chosen an edit that is no key.
+		return unmetRename || s.editHidden && s.lostLedger || noPair || len(s.values[caKey].chosen) > 0
 	case v1alpha1.SecretConflictReason:
 		// Without a stamp, nothing says that the text under a template's key is Holdfast's to replace.
 		secret := c.peek(c.applied.secret)
