@@ -108,9 +108,22 @@ func (v view) place(ctx context.Context, obj *v1alpha1.GeneratedSecret, name str
 	if place.Record, err = v.secret(ctx, obj.Namespace, record.Name(name)); err != nil {
 		return place, err
 	}
-	place = place.Decoded()
+	if place = place.Decoded(); !v.cached && place.MayBeTorn() {
+		if err := v.confirm(ctx, place.Secret); err != nil {
+			return place, err
+		}
+	}
 	place.Rival, err = v.rival(ctx, obj, place)
 	return place, err
+}
+
+// confirm fails with writer.ErrStale if a Secret has changed since it was read.
+func (v view) confirm(ctx context.Context, read *corev1.Secret) error {
+	now, err := v.secret(ctx, read.Namespace, read.Name)
+	if err == nil && (now == nil || now.ResourceVersion != read.ResourceVersion) {
+		return fmt.Errorf("%w: Secret %q changed while its record was read", writer.ErrStale, read.Name)
+	}
+	return err
 }
 
 // secret returns a Secret or a record, or nil.

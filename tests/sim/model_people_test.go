@@ -176,6 +176,9 @@ func (m *model) resolving(c *cluster, side, value string) {
 			continue
 		}
 		v.left++ // The bytes come with their own age and revision.
+		if side == "record" && name == value && slices.Contains(derived, name) {
+			v.sealed = false // The order is to make it again.
+		}
 		// Until there is a record, the Secret's bytes stand for it.
 		if secret := c.peek(c.applied.secret); secret != nil && (side == "secret" || side == "record" && c.peek(secret.Name+recordSuffix) == nil) {
 			v.chosen[material(secret.Data[name])] = true
