@@ -18,40 +18,41 @@ import (
 	"github.com/holdfast-dev/holdfast/tests/tools"
 )
 
-var bugs = []struct{ promise, name, file, sound, buggy string }{
-	{"P1", "a revert rotates", "internal/plan/values.go",
+// A bug can break several promises. with, if set, keeps to the histories in which it breaks this one first.
+var bugs = []struct{ promise, with, name, file, sound, buggy string }{
+	{"P1", "plain", "a revert rotates", "internal/plan/values.go",
 		"entry.Revision >= p.parts[name].Rotation.Revision && !p.due(name)", "entry.Revision == p.parts[name].Rotation.Revision && !p.due(name)"},
-	{"P1", "the record is written without its precondition", "internal/writer/writer.go",
-		"next.Data, next.Labels = data, relabel(stored, rec)", `next.Data, next.ResourceVersion, next.UID = data, "", ""`},
-	{"P2", "an old record wins over a newer Secret", "internal/plan/recall.go",
+	{"P1", "", "the record is written without its precondition", "internal/writer/writer.go",
+		"next.Data, next.Labels = data, relabel(stored, rec)", `next.Data, next.Labels, next.ResourceVersion = data, relabel(stored, rec), ""`},
+	{"P2", "", "an old record wins over a newer Secret", "internal/plan/recall.go",
 		"if published && !newLiveSecret(place.Secret, nil).edited(name) {", "if known {\nentry = m.record.Values[name]\n} else if published && !newLiveSecret(place.Secret, nil).edited(name) {"},
-	{"P1", "a value is published before the store has it", "internal/plan/decide.go",
+	{"P1", "", "a value is published before the store has it", "internal/plan/decide.go",
 		"return Decision{Store: toStore, Wait: ForBackend}, nil", "d.Store = toStore"},
-	{"P3", "a problem is reported as Ready", "controllers/generatedsecret_status.go",
+	{"P3", "", "a problem is reported as Ready", "controllers/generatedsecret_status.go",
 		"markReady(obj, d.Problem, ", "markReady(obj, nil, "},
-	{"P4", "an unchanged status is written", "controllers/generatedsecret_status.go",
+	{"P4", "", "an unchanged status is written", "controllers/generatedsecret_status.go",
 		"if equality.Semantic.DeepEqual(obj.Status, before.Status) {", "if equality.Semantic.DeepEqual(obj.Status, before.Status) && d.Problem != nil {"},
-	{"P5", "a credential is issued before it is announced", "internal/plan/issue.go",
+	{"P5", "", "a credential is issued before it is announced", "internal/plan/issue.go",
 		" && p.Issuing.Announced[pending.ID]", ""},
-	{"P5", "the grace period is cut short", "internal/plan/schedule.go",
+	{"P5", "token", "the grace period is cut short", "internal/plan/schedule.go",
 		"return from.Add(grace)", "return from.Add(grace / 100)"},
-	{"P6", "a refusal is passed on as it came", "internal/writer/apierror.go",
+	{"P6", "", "a refusal is passed on as it came", "internal/writer/apierror.go",
 		"verb, secret, SafeCause(err))", "verb, secret, err)"},
-	{"P1", "a lock holds nothing but rotations", "internal/plan/locked.go",
+	{"P1", "", "a lock holds nothing but rotations", "internal/plan/locked.go",
 		"return part.Rotation.Locked", "return false"},
-	{"P2", "an edit is undone and not set aside", "internal/plan/aside.go",
+	{"P2", "", "an edit is undone and not set aside", "internal/plan/aside.go",
 		"if p.supersededByUs(key) {", "if p.supersededByUs(key) || p.live.editedByHand(key) {"},
-	{"P2", "a reader takes whatever the Secret has", "internal/plan/fromsecret.go",
+	{"P2", "", "a reader takes whatever the Secret has", "internal/plan/fromsecret.go",
 		"!n.published(key, abroad),", "abroad && !n.published(key, abroad),"},
-	{"P2", "a problem stops repairs", "internal/plan/upkeep.go",
+	{"P2", "", "a problem stops repairs", "internal/plan/upkeep.go",
 		"if p.spec.Suspend || u.foreign {", "if p.spec.Suspend || u.foreign || !u.live.exists {"},
-	{"P3", "a problem stops renewals", "internal/plan/upkeep.go",
+	{"P3", "", "a problem stops renewals", "internal/plan/upkeep.go",
 		"if p.upkeep.renews {", "if p.upkeep.renews && p.upkeep.guessed {"},
-	{"P4", "a program that does not own the Secret is not followed", "internal/plan/follow.go",
+	{"P4", "", "a program that does not own the Secret is not followed", "internal/plan/follow.go",
 		"case p.setByKeeper(name), byWriter:", `case p.setByKeeper(name), byWriter && p.live.owner != "":`},
-	{"P2", "Delete takes the Secret of an earlier object of that name", "internal/plan/removal.go",
+	{"P2", "", "Delete takes the Secret of an earlier object of that name", "internal/plan/removal.go",
 		"!movedOn && !publishedBy(obj, m.record)", "!movedOn && last == nil"},
-	{"P5", "an object that is back does not lift the deadline", "internal/plan/mention.go",
+	{"P5", "", "an object that is back does not lift the deadline", "internal/plan/mention.go",
 		"m.awaited = stored.Values[m.Value].Version == 0", "m.awaited = stored.Values[m.Value].Version < 0"},
 }
 
@@ -70,7 +71,7 @@ func TestTheSimulatorCatchesPlantedBugs(t *testing.T) {
 			require.NoError(t, os.WriteFile(overlay, replace, 0o600))
 			require.NoError(t, os.WriteFile(planted, []byte(strings.Replace(string(source), bug.sound, bug.buggy, 1)), 0o600))
 
-			out, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-run", "Random", "../sim", "-histories", "3000").CombinedOutput()
+			out, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-run", "Random", "../sim", "-histories", "3000", "-with", bug.with).CombinedOutput()
 			require.Contains(t, string(caught.Find(out)), bug.promise+" is broken", "%s", out)
 			t.Logf("%s\n%s", bytes.SplitN(bytes.TrimSpace(out), []byte("\n"), 3)[1], caught.Find(out))
 		})
