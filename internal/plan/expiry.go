@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"fmt"
 	"time"
 
@@ -54,7 +55,7 @@ func (p *planner) firstExpired(entryOf func(name string) record.Entry) (name, en
 // inUse returns a value as workloads have it. The record is ahead of that while the Secret cannot be written.
 func (p *planner) inUse(name string) record.Entry {
 	entry := p.starting[name]
-	if p.lastPublished(name).Version < entry.Version {
+	if p.lastPublished(name).Version < entry.Version && !bytes.Equal(p.live.Data[name], entry.Data) {
 		entry.Data, entry.Credential = entry.Previous, nil
 	}
 	if data, ok := p.live.value(name); ok {

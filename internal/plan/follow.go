@@ -90,9 +90,8 @@ func (p *planner) outdated(name string) bool {
 
 // awaitsWrite reports whether the Secret's bytes have lost to the record's, and have yet to be overwritten.
 func (p *planner) awaitsWrite(name string) bool {
-	a := p.aside(name, p.live.Data[name])
-	ruledOut := slices.ContainsFunc(p.asides, func(a record.Aside) bool { return a.Key == name && a.Ruling != "" && a.Ruling != record.SecretSide })
-	return a != nil && (a.From == record.RecordSide || ruledOut && a.Ruling != record.SecretSide) || bytes.Equal(p.live.Data[name], p.record.Values[name].Previous)
+	a := p.aside(name, p.live.Data[name]) // Only bytes that were seen, and not taken, are set aside.
+	return a != nil && (a.From == record.RecordSide || a.Ruling != record.SecretSide) || bytes.Equal(p.live.Data[name], p.record.Values[name].Previous)
 }
 
 func (p *planner) adopt(name string, origin v1alpha1.Origin) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -133,6 +134,12 @@ func (p *planner) readSecret(source v1alpha1.SecretSource, key string) ([]byte, 
 	return data, nil
 }
 
+// mayRollBack reports whether a source has gone back to a value's previous bytes, and its object has yet to say that it published them.
+func (p *planner) mayRollBack(name string, data []byte) bool {
+	owner := p.Neighbours.Secrets[p.sourceSecret(name)].Owner
+	return owner != nil && owner.Status.Published.Lineage == "" && bytes.Equal(data, p.record.Values[name].Previous)
+}
+
 // hides reports whether a key is part of a hidden value. One may be in the Secret from before.
 func hides(obj *v1alpha1.GeneratedSecret, key string) bool {
 	for name, value := range obj.Spec.Values {
@@ -163,9 +170,9 @@ func (p *planner) surveySecrets() {
 	copies := slices.DeleteFunc(slices.Clone(p.names), func(name string) bool { return p.parts[name].FromSecret == nil })
 	for _, name := range copies {
 		data, problem := p.readSecret(p.parts[name].FromSecret.SecretSource, p.sourceKey(name))
-		if problem == nil {
+		if problem == nil && !p.mayRollBack(name, data) {
 			p.fetched[name] = data
-		} else if held[p.sourceSecret(name)] = true; !problem.unpublished {
+		} else if held[p.sourceSecret(name)] = true; problem != nil && !problem.unpublished {
 			fail(name, problem)
 		}
 	}
