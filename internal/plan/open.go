@@ -141,6 +141,12 @@ func (p *planner) recallStatus() {
 			if seen.PreviousInUse {
 				info.Replaces, info.PreviousInUse = seen.Version-1, true
 			}
+			// A restored record may know that version only as an attempt. Left as one, it would be revoked while in use.
+			for _, debt := range p.record.Ledger {
+				if sameLineage && debt.State == record.Pending && debt.Value == seen.Name && debt.Version == seen.Version {
+					info.Credential = &debt.Credential
+				}
+			}
 			old := entry
 			if entry = supersede(old, info); old.Version != seen.Version-1 {
 				entry.Previous, entry.PreviousSpelling = nil, "" // Older than the one that templates may show.
