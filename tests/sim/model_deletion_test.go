@@ -64,7 +64,9 @@ func (m *model) removed(c *cluster, before, after *corev1.Secret) {
 		if place != s.home {
 			return
 		}
-		if after != nil && !isRecord(after.Name) {
+		if after == nil && !isRecord(before.Name) {
+			s.good = nil
+		} else if after != nil && !isRecord(after.Name) {
 			m.letGo(c, before)
 		} else if left := c.peek(place); left != nil && !s.abandoned {
 			m.letGo(c, left)

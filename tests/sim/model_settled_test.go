@@ -121,7 +121,7 @@ func (m *model) checkReady(c *cluster) {
 			m.failf("P3", "%s is Ready, and revision %d of %s has rotated nothing", c.name, revision, name)
 		case m.inStore(name) && !slices.Contains(derived, name) && slices.ContainsFunc(c.applied.storeKeys(), func(key string) bool { return !m.storeHas(key, material(text)) }):
 			m.failf("P2", "%s is Ready, and a store has another %s", c.name, name)
-		case name == tokenValue && !works:
+		case name == tokenValue && !works && (!s.editHidden || !s.lostLedger || !strings.HasPrefix(text, typedByHand)): // An edit that was backed up.
 			m.failf("P5", "%s is Ready with a dead credential", c.name)
 		case name == master && m.mustRespell(c) && (text == v.data) != (c.applied.encoding == v1alpha1.EncodingHex):
 			m.failf("P3", "%s is Ready, and an edit of the encoding has not been applied", c.name)

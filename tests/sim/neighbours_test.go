@@ -96,7 +96,7 @@ func (c *cluster) applyReader() {
 // hostStranger prunes the object. Another application then has its name for a while, with a Secret of its own, under Delete.
 func (c *cluster) hostStranger(n int) {
 	random := rand.New(rand.NewPCG(uint64(n), 0))
-	c.prune(c.applied.object)
+	c.world.model.harmed(c, func() { c.prune(c.applied.object) })
 	if c.world.work(random, 200); c.isGoing(c.applied.object) {
 		return
 	}
