@@ -49,12 +49,14 @@ func (p *planner) rolloutReported() bool {
 func (p *planner) noteData() {
 	r, sum := p.record, p.content.digest()
 	// Workloads that restart during a conflict start with the other side's bytes, so putting Holdfast's back is then a change too.
-	if len(p.disputed) > 0 && sum != r.Digest && r.Digest != "" {
+	if counted := sum == r.Digest; len(p.disputed) > 0 && r.Digest != "" && (!counted || p.rolling()) {
 		actual := p.content.all()
 		for key := range p.disputed {
 			actual[key] = p.live.Data[key]
 		}
-		sum = digestOf(actual, sortedKeys(actual))
+		if sum = digestOf(actual, sortedKeys(actual)); counted {
+			r.Digest = sum
+		}
 	}
 	changed := r.Digest != sum
 	if r.Digest == "" {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing/synctest"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -152,7 +153,13 @@ func (c *cluster) restore(age int, managers bool, kinds ...kind) {
 		if secret := asNew(saved.(*corev1.Secret)); slices.Contains(kinds, refTo(secret, secret.Name).kind) {
 			c.world.model.restored(c, secret)
 			if c.remove(secret); managers {
-				secret.ManagedFields = saved.GetManagedFields()
+				secret.ManagedFields = slices.Clone(saved.GetManagedFields())
+				for i, entry := range secret.ManagedFields {
+					// Steps take no time, but nobody writes, backs up and restores within one second.
+					if latest := time.Now().Add(-time.Second); entry.Time.After(latest) {
+						secret.ManagedFields[i].Time = &metav1.Time{Time: latest}
+					}
+				}
 				c.store(secret)
 			} else {
 				must(c.create(secret, "velero"))
