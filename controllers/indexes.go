@@ -31,6 +31,8 @@ const (
 	byHolder = "holder"
 	// byCredentialID finds records and stamped Secrets by the issued credentials that they mention.
 	byCredentialID = "issued"
+	// byLineage finds the records that have an issued value and were carried over in a rename.
+	byLineage = "lineage"
 	// byLogin finds backends by "Secret/namespace/name" or "ServiceAccount/namespace/name".
 	byLogin = "login"
 )
@@ -46,7 +48,7 @@ func (b *Backends) IndexFields(ctx context.Context) error {
 			return []string{record.Name(o.(*v1alpha1.IssuedCredential).Spec.SecretName)}
 		}),
 	}
-	for index, values := range map[string]func(*corev1.Secret) []string{byHolder: indexHolder, byCredentialID: credentialIDs} {
+	for index, values := range map[string]func(*corev1.Secret) []string{byHolder: indexHolder, byCredentialID: credentialIDs, byLineage: indexLineage} {
 		extract := func(o client.Object) []string { return values(asSecret(o)) }
 		errs = append(errs, b.Cache.IndexField(ctx, &corev1.Secret{}, index, extract), b.Secrets.Metadata.IndexField(ctx, secrets.Metadata(), index, extract))
 	}
@@ -134,6 +136,13 @@ func indexHolder(secret *corev1.Secret) []string {
 	return nil
 }
 
+func indexLineage(secret *corev1.Secret) []string {
+	if rec, err := record.Decode(secret); err == nil && len(rec.CredentialIDs()) > 0 && (len(rec.Left) > 0 || rec.RenamedFrom != "") {
+		return []string{rec.Lineage}
+	}
+	return nil
+}
+
 func (b *Backends) indexLogins(o client.Object) (ids []string) {
 	spec, _ := o.(backendObject).Backend()
 	if definition, err := b.Define(spec); err == nil {
@@ -152,7 +161,7 @@ func credentialIDs(s *corev1.Secret) []string {
 	return plan.Place{Secret: s}.CredentialIDs()
 }
 
-// placesBy returns the names of the Secrets whose record or stamp is under a value of byHolder or byCredentialID.
+// placesBy returns the names of the Secrets whose record or stamp is under a value of byHolder, byCredentialID or byLineage.
 func (b *Backends) placesBy(ctx context.Context, namespace, index, value string) (names []string, err error) {
 	options := []client.ListOption{client.InNamespace(namespace), client.MatchingFields{index: value}, client.UnsafeDisableDeepCopy}
 	records, stamped := &corev1.SecretList{}, secrets.MetadataList()

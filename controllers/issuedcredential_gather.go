@@ -50,27 +50,44 @@ func (r *IssuedCredentialReconciler) gather(ctx context.Context, v view, req ctr
 		return facts, err
 	}
 	names.Insert(mentioning...)
-	nobody := &v1alpha1.GeneratedSecret{}
-	nobody.Namespace = req.Namespace
-	for _, name := range sets.List(names.Delete("")) {
-		place, err := v.place(ctx, nobody, name)
+	if err := v.addPlaces(ctx, req.Namespace, &facts, sets.List(names.Delete(""))); err != nil {
+		return facts, err
+	}
+	for _, lineage := range facts.StrayLineages() {
+		heirs, err := r.Backends.placesBy(ctx, req.Namespace, byLineage, lineage)
+		if err == nil {
+			err = v.addPlaces(ctx, req.Namespace, &facts, slices.DeleteFunc(heirs, names.Has))
+		}
 		if err != nil {
 			return facts, err
-		}
-		facts.Places = append(facts.Places, place)
-		if name := plan.Holder(place); name != "" {
-			holder := &v1alpha1.GeneratedSecret{}
-			if err := v.Get(ctx, client.ObjectKey{Namespace: req.Namespace, Name: name}, holder); err == nil && holder.DeletionTimestamp.IsZero() {
-				facts.Holders[name] = holder
-			} else if place.Rival != "" || client.IgnoreNotFound(err) != nil {
-				return facts, cmp.Or(writer.ObjectError(err), writer.ErrStale)
-			}
 		}
 	}
 	if facts.AwaitsReturn() {
 		facts.Declarers, err = v.declarers(ctx, req.Namespace, facts.Places)
 	}
 	return facts, err
+}
+
+// addPlaces reads places, and the objects that last wrote them, into the facts.
+func (v view) addPlaces(ctx context.Context, namespace string, facts *plan.CredentialFacts, names []string) error {
+	nobody := &v1alpha1.GeneratedSecret{}
+	nobody.Namespace = namespace
+	for _, name := range names {
+		place, err := v.place(ctx, nobody, name)
+		if err != nil {
+			return err
+		}
+		facts.Places = append(facts.Places, place)
+		if name := plan.Holder(place); name != "" {
+			holder := &v1alpha1.GeneratedSecret{}
+			if err := v.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, holder); err == nil && holder.DeletionTimestamp.IsZero() {
+				facts.Holders[name] = holder
+			} else if place.Rival != "" || client.IgnoreNotFound(err) != nil {
+				return cmp.Or(writer.ObjectError(err), writer.ErrStale)
+			}
+		}
+	}
+	return nil
 }
 
 // declarers returns at least the objects that declare one of the places. Only the cache can tell which those are without listing all.

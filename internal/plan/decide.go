@@ -103,6 +103,9 @@ func (p *planner) decide() Decision {
 	if problem := firstProblem(p.validate, p.open); problem != nil {
 		return p.fail(problem)
 	}
+	if d := p.followFormer(); d != nil {
+		return *d
+	}
 	dispute := p.keep()
 	// A credential's secret exists nowhere else, so nothing may come between it and the record.
 	if p.claim(); p.collect() {
@@ -198,6 +201,7 @@ func (p *planner) conclude() (d Decision, problem *Problem) {
 	var toStore *StoreWrite
 	if !p.spec.Suspend && p.upkeep == nil {
 		toStore = p.push()
+		p.respellFirst()
 	}
 	// A mirror that cannot be read, or that disagrees, may hold the only copy of the real value.
 	if p.outlook.mirror != nil && len(p.made) > 0 {

@@ -34,7 +34,7 @@ func (p *planner) keep() (problem *Problem) {
 			rewritten[writer] = append(rewritten[writer], name)
 		case unconfirmed && (!p.locked(name) || p.unseen(name)) && !p.awaitsWrite(name):
 			p.adoptUnsynced(name, v1alpha1.OriginAdopted)
-		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name) && !p.cameWithCopy(name) && !p.outdated(name):
+		case entry.Lost() && !p.stamp.Wrote(name) && !p.live.fluxManages(name) && !p.copiedIn && !p.outdated(name):
 			p.adoptUnsynced(name, v1alpha1.OriginRestored) // Put back by hand. Any other key is an old copy, a leftover or an edit.
 		case entry.Lost():
 			if p.ruling(p.inSecret(name, record.SecretSide)) != "" {
@@ -67,25 +67,24 @@ func (p *planner) keep() (problem *Problem) {
 	return problem
 }
 
-// fromOldBackup reports whether a key came back with a backup from before its last change, though a program's field manager came with it.
+// fromOldBackup reports whether a key is from before its last change, though it has a program's field manager.
+// A backup brought it back, or the Secret is one that a rename left behind.
 func (p *planner) fromOldBackup(name string) bool {
 	if p.stamp == nil || p.stamp.Values[name].Version >= p.record.Values[name].Version {
 		return false
 	}
 	last := p.status.Published
-	return p.stamp.Lineage == last.Lineage && p.stamp.Sequence < last.Sequence && p.outdated(name) ||
+	overtaken := p.stamp.Lineage == last.Lineage && p.stamp.Sequence < last.Sequence || p.carried != nil || !p.record.Values[name].GraceFrom.IsZero()
+	return overtaken && p.outdated(name) ||
 		!slices.ContainsFunc(p.live.others(dataKey(name)), func(manager string) bool { return !p.live.restored(manager) })
-}
-
-// cameWithCopy reports whether a key was written along with a stamp from another namespace.
-func (p *planner) cameWithCopy(name string) bool {
-	return p.copiedIn && p.live.Data[name] != nil && !p.live.edited(name)
 }
 
 // outdated reports whether the Secret has an earlier version of a value.
 func (p *planner) outdated(name string) bool {
 	data := p.live.Data[name]
-	return bytes.Equal(data, p.record.Values[name].Previous) || bytes.Equal(data, p.recalled[name].Data)
+	a := p.aside(name, data)
+	return bytes.Equal(data, p.record.Values[name].Previous) || bytes.Equal(data, p.recalled[name].Data) ||
+		p.stored != nil && p.stored.Lineage == p.record.Lineage && bytes.Equal(data, p.stored.Values[name].Data) || a != nil && a.From == record.RecordSide
 }
 
 // awaitsWrite reports whether the Secret's bytes have lost to the record's, and have yet to be overwritten.

@@ -36,6 +36,27 @@ func (f CredentialFacts) leftBehind(place record.Header) bool {
 	return holder != nil && !slices.Contains([]string{"", place.Secret}, holder.Status.Published.SecretName)
 }
 
+// movedOn reports whether a record of a stamp's lineage has a later version of the value that had the credential. Its ledger then has the last word.
+func (f CredentialFacts) movedOn(stamp *record.Stamp) bool {
+	return slices.ContainsFunc(f.Places, func(place Place) bool {
+		stored := Stored(place)
+		return stored != nil && stored.Lineage == stamp.Lineage && slices.ContainsFunc(sortedKeys(stamp.Values), func(name string) bool {
+			info := stamp.Values[name]
+			return info.Credential != nil && info.Credential.ID == f.ID && stored.Values[name].Version > info.Version
+		})
+	})
+}
+
+// StrayLineages returns the lineages of the places that have a stamp and no record. Their other places belong among the facts.
+func (f CredentialFacts) StrayLineages() (lineages []string) {
+	for _, place := range f.Places {
+		if m, _ := read(place); m.stored == nil && m.stamp != nil {
+			lineages = append(lineages, m.stamp.Lineage)
+		}
+	}
+	return lineages
+}
+
 // mentions returns what the places in use say or, if none of them says anything, what the newest other one does.
 func (f CredentialFacts) mentions() []mention {
 	var inUse, left []mention
@@ -54,7 +75,7 @@ func (f CredentialFacts) mentions() []mention {
 		}
 		// The Secret is what pods read, whatever the record says. One that was left behind
 		// is not written again, so it goes on naming a credential that has been revoked.
-		if m.stamp != nil && (holder != nil || f.Object != nil || m.stored == nil && !f.leftBehind(m.stamp.Header)) {
+		if m.stamp != nil && (holder != nil || f.Object != nil || m.stored == nil && !f.leftBehind(m.stamp.Header) && !f.movedOn(m.stamp)) {
 			for name, info := range m.stamp.Values {
 				if c := info.Credential; c != nil && c.ID == f.ID && (m.stored == nil || m.stored.Using(f.ID) == "") {
 					add(m.stamp.Header, record.Debt{Credential: *c, Value: name, Version: info.Version})

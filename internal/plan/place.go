@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 
@@ -60,15 +61,15 @@ func (p Place) CredentialIDs() (ids []string) {
 
 var validID = regexp.MustCompile(`^[a-z0-9]{1,63}$`)
 
-// MayBeTorn reports whether the Secret has bytes that are news to a record which was written after its stamp.
+// MayBeTorn reports whether the Secret has other bytes than a record that may have been written after its stamp.
 // If the Secret was read before that write, they are older than the record's, and only look like a change.
 func (p Place) MayBeTorn() bool {
 	c := p.Decoded().copies
-	if p.Secret == nil || c.stored == nil || c.stamp != nil && c.stamp.Sequence >= c.stored.Sequence {
+	if p.Secret == nil || c.stored == nil || c.stamp != nil && c.stamp.Lineage == c.stored.Lineage && c.stamp.Sequence >= c.stored.Sequence {
 		return false
 	}
-	for name := range c.stored.Values {
-		if data := p.Secret.Data[name]; len(data) > 0 && !c.stored.Holds(name, data) {
+	for name, entry := range c.stored.Values {
+		if data := p.Secret.Data[name]; len(data) > 0 && !bytes.Equal(data, entry.Data) {
 			return true
 		}
 	}

@@ -29,7 +29,7 @@ func (n Neighbour) published(key string, abroad bool) bool {
 		return last.Lineage == "" || lineage == last.Lineage && sequence >= last.Sequence
 	}
 	live := newLiveSecret(n.Secret, nil)
-	stamped := m.stamp.Wrote(key) && current(m.stamp.Lineage, m.stamp.Sequence) && !live.edited(key)
+	stamped := m.stamp.Wrote(key) && current(m.stamp.Lineage, m.stamp.Sequence) && !live.edited(key) && !m.stampIsOldCopy()
 	if stamped && live.ours(dataKey(key)) && !live.restored(v1alpha1.ControllerName) {
 		return true // The record may be ahead, in the middle of a rotation.
 	}
@@ -46,6 +46,17 @@ func (n Neighbour) published(key string, abroad bool) bool {
 		keys = slices.Concat(m.stamp.Keys, m.stamp.Templates)
 	}
 	return digestOf(n.Secret.Data, keys) == m.stored.Digest || stamped && m.stored.Digest == "" && m.stamp.Lineage == m.stored.Lineage
+}
+
+// stampIsOldCopy reports whether the record knows that a later version of a value has been published than the stamp shows.
+func (m memory) stampIsOldCopy() bool {
+	if m.stored == nil || m.stamp == nil || m.stamp.Lineage != m.stored.Lineage || m.stamp.Sequence >= m.stored.Sequence {
+		return false
+	}
+	return slices.ContainsFunc(sortedKeys(m.stored.Values), func(name string) bool {
+		entry := m.stored.Values[name]
+		return m.stamp.Values[name].Version < entry.Version && (entry.Lost() || !entry.GraceFrom.IsZero())
+	})
 }
 
 // sharedAsPublished reports whether the consent is for the Secret as it is. One commit removes a key and shares

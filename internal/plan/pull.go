@@ -133,14 +133,16 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 	behind := synced && last.Version < here.Version && there.Mark != nil && there.Mark.Time.Equal(last.Made)
 
 	if respelled := p.respell(name, here); bytes.Equal(respelled.Data, there.Data) {
-		here = respelled // This object's own edit, which went to the store first.
+		here = respelled // Another cluster got the same edit first.
 	}
 	var conflict string
 	switch rotated := there.Mark != nil && there.Mark.Generated && there.Mark.Time.After(last.Made); {
 	case bytes.Equal(here.Data, there.Data):
-		if there.Mark != nil && p.justAdopted(name) {
+		if there.Mark != nil && p.justAdopted(name, synced) {
 			here.Revision = there.Mark.Revision // The store knows which rotations this value has seen.
 		}
+	case synced && p.awaitsSpelling(name, last, there.Data):
+		return nil
 	case here.Lost() && (older || behind && (p.once(name, there.Data) || !s.Entry.Time.After(last.At)) || p.isNotTheLost(name, there)):
 		if p.ruling(dispute{name, record.StoreSide, there.Data, []record.Side{record.StoreSide}}) == "" {
 			return p.preserve(name, record.StoreSide, there.Data) // It is reported as lost, or made anew if that is asked.
@@ -208,8 +210,10 @@ func (p *planner) storeRuling(name string, data []byte, sides []record.Side) rec
 	return ruling
 }
 
-func (p *planner) justAdopted(name string) bool {
-	return (p.stored == nil || p.stored.Values[name].Version == 0) && p.unpublished(name)
+// justAdopted reports whether a value was found in the Secret, and has been neither published nor compared with the store.
+func (p *planner) justAdopted(name string, synced bool) bool {
+	found := p.stored == nil || p.stored.Values[name].Version == 0 || !synced && p.record.Values[name].Origin == v1alpha1.OriginAdopted
+	return found && p.unpublished(name)
 }
 
 // take returns the entry for a value that comes from a store. If the cluster has only lost its
@@ -263,7 +267,7 @@ func (s *storeView) inStep(here record.Entry, there entry.Value) record.Entry {
 	if there.Mark != nil {
 		now.Made, now.Line = there.Mark.Time, there.Mark.Line
 	}
-	if last, synced := here.Synced[s.id]; !synced || last.Version != now.Version || !last.Made.Equal(now.Made) || last.Line != now.Line || last.Realm != now.Realm {
+	if last, synced := here.Synced[s.id]; !synced || last.Version != now.Version || !last.Made.Equal(now.Made) || last.Line != now.Line || last.Realm != now.Realm || last.Spelling != "" {
 		here.Synced = overlay(here.Synced, map[string]record.Sync{s.id: now})
 	}
 	return here

@@ -88,8 +88,35 @@ func (p *planner) replacesUnsaved() bool {
 		if s == nil || was.Lost() || remakeable(was) || s.held[name].Data == nil && !p.made[name] || bytes.Equal(s.held[name].Data, p.record.Values[name].Data) {
 			return false
 		}
-		return p.stored == nil || !p.stored.Holds(name, was.Data) || p.stored.Values[name].Synced[s.id].Version != was.Synced[s.id].Version
+		return p.stored == nil || !bytes.Equal(p.stored.Values[name].Data, was.Data) || p.stored.Values[name].Synced[s.id].Version != was.Synced[s.id].Version
 	})
+}
+
+// respellFirst has a new spelling go to the record before the store, with a note that the store is behind.
+// The other way round, a lock that arrived in between would leave the store's bytes looking like an edit.
+func (p *planner) respellFirst() {
+	for _, name := range p.names {
+		s, was, now := p.firstStore(name), p.pulled.Values[name], p.record.Values[name]
+		if s == nil || now.Version != was.Version || now.Spelling == was.Spelling || !bytes.Equal(s.held[name].Data, was.Data) || bytes.Equal(now.Data, was.Data) {
+			continue
+		}
+		last := was.Synced[s.id]
+		last.Spelling = was.Spelling
+		now.Synced = overlay(was.Synced, map[string]record.Sync{s.id: last})
+		p.pulled.Values[name] = now
+	}
+}
+
+// awaitsSpelling reports whether a store has a value as it was spelled before this cluster re-encoded it.
+func (p *planner) awaitsSpelling(name string, last record.Sync, there []byte) bool {
+	here := p.record.Values[name]
+	formatter, ok := p.parts[name].Generator.(backend.Formatter)
+	if !ok || last.Spelling == "" || last.Version != here.Version {
+		return false
+	}
+	ours, ourErr := formatter.Reformat(here.Data, here.Spelling)
+	theirs, theirErr := formatter.Reformat(there, last.Spelling)
+	return ourErr == nil && theirErr == nil && bytes.Equal(ours, theirs)
 }
 
 // checkMirror refuses to overwrite what may be the only copy of a value.

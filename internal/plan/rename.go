@@ -245,6 +245,8 @@ func (p *planner) absorb(next, from *record.Record) *Problem {
 		case !known, ours.Lost() && !related && inTarget:
 			ours = target.Values[name]
 		case there.Lost(), bytes.Equal(there.Data, ours.Data), ours.Lost() && !inTarget:
+		case related && there.Version == ours.Version && p.stamp != nil && p.stamp.Values[name].Version == there.Version && !p.showed(from, name):
+			ours = there // Two leaders made this version, one on each side of the rename, and only the target's was published.
 		case behind && !lockedHere:
 			ours = past(ours, there)
 		default:
@@ -269,6 +271,15 @@ func (p *planner) absorb(next, from *record.Record) *Problem {
 	}
 	return conflictf("Secret %q differs from %s in %s; undo the rename, or run %s to use the bytes of Secret %[1]q, or `--take record` to use those of the former one; the bytes that lose are set aside",
 		p.Target.Name, former, quoted(open), p.resolveWith(record.SecretSide))
+}
+
+// showed reports whether the status, or the Secret that a former record is for, has seen the record's version of a value.
+func (p *planner) showed(from *record.Record, name string) bool {
+	version := from.Values[name].Version
+	return p.status.Published.SecretName == from.Secret && p.reported(name).Version >= version || slices.ContainsFunc(p.Former, func(place Place) bool {
+		m, _ := read(place)
+		return place.Name == from.Secret && m.stamp != nil && m.stamp.Values[name].Version >= version
+	})
 }
 
 // past returns the winner under a version above the loser's, so that no copy of the loser is taken for the newer one.

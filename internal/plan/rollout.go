@@ -62,8 +62,9 @@ func (p *planner) noteData() {
 	if r.Digest == "" {
 		changed = p.changedWithoutDigest()
 	}
-	// Another controller may have published the stored record since this pass found no Secret.
-	seen := p.stamp != nil || len(p.status.Values) > 0 || r.Digest != "" && slices.ContainsFunc(p.names, func(name string) bool { return r.Values[name].Version > 1 && !r.Values[name].Verbatim }) ||
+	// The stored record may have been published, to a Secret that is gone or by another controller since this pass looked.
+	rotated := slices.ContainsFunc(p.names, func(name string) bool { return r.Values[name].Version > 1 && !r.Values[name].Verbatim })
+	seen := p.stamp != nil || len(p.status.Values) > 0 || r.Digest != "" && (rotated || !p.live.exists) ||
 		slices.ContainsFunc(p.names, func(name string) bool { return r.Values[name].MadeFor != p.Object.UID })
 	// The object was deleted under Delete and is back. Pods still run with credentials that are to be revoked.
 	returned := r.Digest == "" && p.stamp == nil &&
@@ -86,6 +87,9 @@ func (p *planner) changedWithoutDigest() bool {
 			return !bytes.Equal(p.live.Data[key], all[key]) && (!p.stamp.Wrote(key) || !p.live.edited(key))
 		}) {
 			return true
+		}
+		if !slices.ContainsFunc(sortedKeys(all), p.live.edited) {
+			return false
 		}
 	}
 	return slices.ContainsFunc(p.names, func(name string) bool {

@@ -72,6 +72,26 @@ func (p *planner) keepUp(failed Decision) (Decision, *planner) {
 	return d, u
 }
 
+// followFormer stores what a program has just written to the Secret that the object is leaving, so that the
+// values which move are the latest. It returns nil if there is nothing new.
+func (p *planner) followFormer() *Decision {
+	if p.carried == nil || p.spec.Suspend || !slices.ContainsFunc(p.names, func(name string) bool { return p.parts[name].Existing != nil }) {
+		return nil
+	}
+	u := p.lastGood(true)
+	if u == nil || u.Target.Name != p.movedFrom || firstProblem(u.expand, u.open) != nil || u.stored == nil || u.foreign {
+		return nil
+	}
+	_ = u.keep() // The keys in dispute stay as they are.
+	if !u.hasNewBytes(u.record) {
+		return nil
+	}
+	if next, _ := u.seal(u.record); next != nil {
+		return &Decision{Former: &u.Target, Record: next, Wait: ForBackend}
+	}
+	return nil
+}
+
 // maintainSecret decides the upkeep. present is the planner of the spec that failed. It reports whether there is a decision.
 func (p *planner) maintainSecret(present *planner) (Decision, bool) {
 	if (p.upkeep.guessed || p.upkeep.outdated) && !p.givesLastGood(present) {

@@ -29,7 +29,7 @@ func (p *planner) lost(names []string) *Problem {
 		quoted(names), p.Target.Name, record.Name(p.Target.Name))
 	switch {
 	case p.issues(first), p.reads(first):
-	case p.stamp.Wrote(first) || p.live.fluxManages(first) || p.cameWithCopy(first):
+	case p.stamp.Wrote(first) || p.live.fluxManages(first) || p.copiedIn && p.live.Data[first] != nil:
 		problem.Message += ", or put the right bytes in the Secret and run " + p.resolveWith(record.SecretSide, first)
 	default:
 		problem.Message += ", or put the right bytes in the Secret under the value's name"

@@ -160,6 +160,8 @@ type Sync struct {
 	Realm string `json:"realm,omitempty"`
 	// At is the time of the store's entry.
 	At time.Time `json:"at,omitzero"`
+	// Spelling is set while the store has yet to get a re-encoding of that version. It is the one that the store has.
+	Spelling string `json:"spelling,omitempty"`
 }
 
 // Source is the stored form of v1alpha1.Source.

@@ -52,6 +52,15 @@ func (w *watches) of(k kind) objects {
 	return w.live.objects
 }
 
+// catchUp lets a frozen cache see one write.
+func (w *watches) catchUp(obj client.Object) {
+	w.live.mu.Lock()
+	defer w.live.mu.Unlock()
+	if r := refTo(obj, obj.GetName()); w.frozen[r.kind] != nil {
+		w.frozen[r.kind][r] = obj.DeepCopyObject().(client.Object)
+	}
+}
+
 // watchedKind tells the cache of records from that of other Secrets' metadata.
 func watchedKind(obj runtime.Object) kind {
 	switch obj.(type) {
@@ -126,7 +135,7 @@ func (all objects) sorted(k kind) (found []client.Object) {
 type apiClient struct {
 	client.Client // Nil, as above.
 	p             *process
-	// cached is true if it reads from the watches. Unlike the real one, it then does not wait for its own writes.
+	// cached is true if it reads from the watches. The real one then waits for all its own writes, and this one only for those of a status.
 	cached bool
 }
 
@@ -242,5 +251,9 @@ type statusClient struct {
 func (s statusClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
 	body, err := patch.Data(obj)
 	must(err)
-	return s.c.write(ctx, "report on", obj, nil, nil, func(s *server) error { return s.merge(obj, body, "", true) })
+	err = s.c.write(ctx, "report on", obj, nil, nil, func(s *server) error { return s.merge(obj, body, "", true) })
+	if err == nil {
+		s.c.p.watches.catchUp(obj)
+	}
+	return err
 }

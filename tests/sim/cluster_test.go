@@ -48,6 +48,7 @@ func (c *cluster) build() {
 	c.changed = func(r ref, before, after client.Object) {
 		c.world.writes++
 		c.world.model.changed(c, r, before, after)
+		c.world.model.traceState(after)
 		for _, p := range c.processes {
 			p.saw(r, before, after)
 		}

@@ -172,14 +172,6 @@ func (w *world) finish() {
 	if w.model.failed() {
 		return
 	}
-	for _, c := range w.clusters {
-		// A Secret with no record, left by an object that is gone, may name a revoked credential. A restart lists that once more.
-		if s := w.model.sites[c]; s.succeeded && s.lostLedger {
-			c.stop()
-			c.start()
-			w.settle(random)
-		}
-	}
 	w.model.checkTidy()
 	w.model.checkSettled()
 

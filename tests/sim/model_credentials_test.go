@@ -52,7 +52,7 @@ func (m *model) revoking(c *cluster, t token) {
 	case s.lostLedger || m.world.setBack != 0:
 	case t.secret == string(s.running[tokenValue]) && declared:
 		m.failf("P5", "%s revoked the credential that its pods still run with", c.name)
-	case !m.replacedAt[t.secret].IsZero() && time.Since(m.replacedAt[t.secret]) < m.graceAtCall(c):
+	case !s.replacedAt[t.secret].IsZero() && time.Since(s.replacedAt[t.secret]) < m.graceAtCall(c):
 		m.failf("P5", "%s revoked a credential in its grace period", c.name)
 	}
 }

@@ -17,10 +17,11 @@ import (
 // contents is the part of a record or a stamp that the model reads.
 type contents struct {
 	Holder, Lineage, Namespace string
+	Sequence                   int64
 	Keys, Templates            []string
 	Values                     map[string]struct {
-		Data, Previous []byte
-		Version        int64
+		Data, Previous    []byte
+		Version, Revision int64
 	}
 	SetAside []struct {
 		Key  string
@@ -93,6 +94,16 @@ func (m *model) bytesIn(secret *corev1.Secret) (all []string) {
 		all = append(all, material(item.Data))
 	}
 	return slices.DeleteFunc(all, func(data string) bool { return data == "" })
+}
+
+// allBytes returns all that a cluster's Secrets and records hold.
+func (m *model) allBytes(c *cluster) (all []string) {
+	for _, obj := range c.objects {
+		if secret, ok := obj.(*corev1.Secret); ok {
+			all = append(all, m.bytesIn(secret)...)
+		}
+	}
+	return all
 }
 
 // bytesInEntry returns the values in a store's entry.

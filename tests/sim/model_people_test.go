@@ -100,9 +100,9 @@ func (m *model) harmed(c *cluster, harm func()) {
 	// Values that are on their way to the Secret may get there, though their record is taken away or left behind.
 	underWay := c.peek(before.secret) == nil && (s.home != before.secret || len(c.processes) > 1)
 	record := c.peek(before.secret + recordSuffix)
-	held := append(m.bytesIn(c.peek(before.secret)), m.bytesIn(record)...)
+	held := m.allBytes(c)
 	m.byPeople(harm)
-	m.taken(held, append(m.bytesIn(c.peek(before.secret)), m.bytesIn(c.peek(before.secret+recordSuffix))...))
+	m.taken(held, m.allBytes(c))
 	s.touched, s.everTouched = true, true
 	s.tangled = s.tangled || underWay || s.abandoned
 	if record != c.peek(before.secret+recordSuffix) {
@@ -211,6 +211,7 @@ func (m *model) assess(c *cluster) {
 		}
 		witnessed := m.witnessed(c, name)
 		v.doubtful = v.doubtful || !witnessed
+		m.assessRevision(c, name)
 		if v.gone = !m.hasCopy(c, name); !witnessed && !m.knows(c.peek(s.home+recordSuffix), name, v) {
 			m.world.tracef("-- %s has forgotten %s", c.name, name)
 			forgotten := v.gone || !m.inStore(name) || properties(m.world.entries[storeKey].Value)[name] == ""
@@ -227,4 +228,16 @@ func (m *model) assess(c *cluster) {
 	if c.peek(s.home) == nil && c.peek(s.home+recordSuffix) == nil {
 		s.home = ""
 	}
+}
+
+// assessRevision is for a backup from before a lock refused a revision. Once nothing knows of the refusal, Git is asking for that rotation.
+func (m *model) assessRevision(c *cluster, name string) {
+	s := m.sites[c]
+	v := s.values[name]
+	known := max(m.contentsOf(c.peek(s.home)).Values[name].Revision, m.contentsOf(c.peek(s.home + recordSuffix)).Values[name].Revision)
+	if obj := c.live(c.applied.object); obj != nil && len(obj.Status.Values) > 0 || m.inStore(name) || known >= v.handled {
+		return
+	}
+	v.asked[v.handled], v.handled = -1, known
+	v.left++
 }

@@ -47,7 +47,7 @@ func (m *model) owesPrevious(c *cluster, name string) bool {
 	s := m.sites[c]
 	v := s.values[name]
 	if s.ever(func(commit manifest) bool {
-		return time.Since(m.replacedAt[v.previous])+m.world.setBack+time.Second >= commit.gracePeriod()
+		return time.Since(s.replacedAt[v.previous])+m.world.setBack+time.Second >= commit.gracePeriod()
 	}) {
 		v.previous = ""
 	}

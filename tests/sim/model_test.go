@@ -44,8 +44,6 @@ type model struct {
 	foreign map[string]bool
 	// These have the credentials that were ever issued, and that ever had an IssuedCredential.
 	issued, listed map[string]bool
-	// replacedAt has when each value gave way to another in a Secret.
-	replacedAt map[string]time.Time
 	// storeDisputed is true once a store has been given bytes that no cluster made.
 	storeDisputed bool
 	// respelled is true once the store has been given a value in a new spelling.
@@ -76,6 +74,10 @@ type site struct {
 	values       map[string]*value
 	// good is the data that was last published.
 	good map[string][]byte
+	// replacedAt has when each value gave way to another in it.
+	replacedAt map[string]time.Time
+	// astray has the Secrets that a controller wrote while the object did not name them, as they were before.
+	astray map[string]*corev1.Secret
 	// touched is true if people have had their hands on it since it last settled, and everTouched if ever.
 	touched, everTouched bool
 	// muddled is true from when the cluster has forgotten a value that no store has, until it is Ready again. That may end in a conflict, or a dead token.
@@ -139,12 +141,15 @@ type allowance struct {
 func newModel(w *world) *model {
 	m := &model{
 		world: w, sites: map[*cluster]*site{}, born: map[string]int{}, outdated: map[string]bool{}, takenAt: map[string]time.Time{}, foreign: map[string]bool{},
-		issued: map[string]bool{}, listed: map[string]bool{}, replacedAt: map[string]time.Time{},
+		issued: map[string]bool{}, listed: map[string]bool{},
 		decoded: map[*corev1.Secret]contents{}, hashed: map[[2]string]bool{},
 	}
 	shared := map[string]*allowance{}
 	for _, c := range w.clusters {
-		m.sites[c] = &site{values: map[string]*value{}, deletions: deletions{named: map[string][]string{}, doomed: map[string]bool{}}}
+		m.sites[c] = &site{
+			values: map[string]*value{}, replacedAt: map[string]time.Time{}, astray: map[string]*corev1.Secret{},
+			deletions: deletions{named: map[string][]string{}, doomed: map[string]bool{}},
+		}
 		for _, name := range followed {
 			if shared[name] == nil || !m.inStore(name) {
 				shared[name] = &allowance{left: 1, published: map[string]bool{}, asked: map[int64]int{}, chosen: map[string]bool{}, sealed: w.git.locked[name]}

@@ -40,6 +40,7 @@ func (m *model) changed(c *cluster, r ref, before, after client.Object) {
 	switch obj := after.(type) {
 	case *v1alpha1.GeneratedSecret:
 		m.shown("a status", fmt.Sprint(obj.Status))
+		m.reported(c, obj)
 		if !s.touched && obj == c.live(c.applied.object) && obj.Spec.Secret.Name == c.applied.secret && isReady(obj) && len(c.processes) == 1 {
 			m.checkWhole(c)
 		}
@@ -81,8 +82,14 @@ func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
 	default:
 		m.checkCopies(c, before, after)
 		// A pass that began before a rename may still publish under the former name. A second leader cannot know of such a first create.
-		if (name == c.applied.secret || name == s.home || s.home == "" && len(c.processes) == 1) && !onlyRemoves(before, after) {
+		first := s.home == "" && len(c.processes) == 1 && m.contentsOf(after).Holder == c.applied.object
+		switch {
+		case onlyRemoves(before, after):
+		case name == c.applied.secret || name == s.home || first:
+			delete(s.astray, name)
 			m.published(c, before, after)
+		default:
+			s.astray[name] = before
 		}
 	}
 	if s.touched {
@@ -93,6 +100,16 @@ func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
 		if v := s.values[name]; v.data != "" && !v.gone && !slices.Contains(derived, name) && !m.hasCopy(c, name) {
 			m.failf("P2", "%s: a controller destroyed the last copy of %s", c.name, name)
 		}
+	}
+}
+
+// reported notices a status that takes up a Secret which was written while the object named another.
+func (m *model) reported(c *cluster, obj *v1alpha1.GeneratedSecret) {
+	s, name := m.sites[c], obj.Status.Published.SecretName
+	before, astray := s.astray[name]
+	if secret := c.peek(name); astray && obj.Name == c.applied.object && name == c.applied.secret && isReady(obj) && m.contentsOf(secret).Sequence == obj.Status.Published.Sequence {
+		delete(s.astray, name)
+		m.published(c, before, secret)
 	}
 }
 
@@ -127,7 +144,7 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 			m.checkNew(c, secret, name, data)
 		}
 		if data != v.data {
-			m.replacedAt[v.data], s.mayRestart = time.Now(), s.mayRestart || v.data != "" && s.good != nil
+			s.replacedAt[v.data], s.mayRestart = time.Now(), s.mayRestart || v.data != "" && s.good != nil
 			m.replaced(c, name)
 		}
 		v.data, v.text, v.version, v.lineage, v.gone, v.doubtful = data, text, stamp.Values[name].Version, stamp.Lineage, false, false
@@ -158,7 +175,7 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 	switch v := s.values[name]; {
 	case v.chosen[data], v.gone && s.editHidden && v.published[data]: // Or someone has put the bytes of a lost value back by hand.
 		v.published[data], m.born[data] = true, max(m.born[data], m.born[v.data])
-	case v.published[data] && (!m.foreign[data] || !v.gone):
+	case v.published[data] && (!m.foreign[data] || !v.gone && !s.mayBeUnseen(name)):
 		if v.data != "" && m.born[data] < m.born[v.data] {
 			m.failf("P2", "%s: %s went back to an earlier value", c.name, name)
 		}
