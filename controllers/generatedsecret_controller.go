@@ -88,6 +88,12 @@ func (r *GeneratedSecretReconciler) pass(ctx context.Context, v view, req ctrl.R
 	if v.cached && !safeFromCache(facts, decision) {
 		return ctrl.Result{}, writer.ErrStale
 	}
+	// The status is the last witness of a lost value. Read before a stall, it would vouch for copies that were restored during it.
+	if !v.cached && decision.Writes() {
+		if err := v.confirm(ctx, obj); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
 
 	refusal := r.try(ctx, facts, decision)
 	if errors.Is(refusal, writer.ErrStale) {

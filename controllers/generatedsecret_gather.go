@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -117,13 +118,16 @@ func (v view) place(ctx context.Context, obj *v1alpha1.GeneratedSecret, name str
 	return place, err
 }
 
-// confirm fails with writer.ErrStale if a Secret has changed since it was read.
-func (v view) confirm(ctx context.Context, read *corev1.Secret) error {
-	now, err := v.secret(ctx, read.Namespace, read.Name)
-	if err == nil && (now == nil || now.ResourceVersion != read.ResourceVersion) {
-		return fmt.Errorf("%w: Secret %q changed while its record was read", writer.ErrStale, read.Name)
+// confirm fails with writer.ErrStale if an object has changed since it was read.
+func (v view) confirm(ctx context.Context, read client.Object) error {
+	now := read.DeepCopyObject().(client.Object)
+	err := v.Get(ctx, client.ObjectKeyFromObject(read), now)
+	if apierrors.IsNotFound(err) || err == nil && now.GetResourceVersion() != read.GetResourceVersion() {
+		return fmt.Errorf("%w: %q changed during the pass", writer.ErrStale, read.GetName())
+	} else if err != nil {
+		return fmt.Errorf("cannot read %q again: %s", read.GetName(), writer.SafeCause(err))
 	}
-	return err
+	return nil
 }
 
 // secret returns a Secret or a record, or nil.

@@ -30,7 +30,7 @@ func (p *planner) checkLocks(r *record.Record) *Problem {
 	for _, name := range p.names {
 		was := p.starting[name]
 		if p.locked(name) && !p.parts[name].Companion && !p.mayChange[name] && !was.Lost() && !p.unseen(name) && !bytes.Equal(was.Data, r.Values[name].Data) {
-			return conflictf("%q is locked, and this change would replace it; undo the change, or unset rotation.locked", name)
+			return conflictf("%q is locked, and this change would replace it; undo the change", name)
 		}
 	}
 	return nil

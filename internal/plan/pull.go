@@ -159,6 +159,9 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 		return p.preserve(name, record.StoreSide, there.Data) // Only the Secret's keeper has changed it.
 	case here.Version > last.Version || p.keeper(name) != "" || p.programOf(name) != "":
 		conflict = fmt.Sprintf("%q was changed in %s, but %s sets it in Secret %q", name, s.title, cmp.Or(p.keeper(name), p.programOf(name), "someone else"), p.Target.Name)
+	case p.parts[name].Existing != nil && !s.Entry.Time.After(last.At):
+		// A backup of the Secret had a write in it that the record never saw. It may be an edit, or a renewal.
+		conflict = fmt.Sprintf("%q was restored in Secret %q with other bytes than %s has for that version", name, p.Target.Name, s.title)
 	case p.locked(name) && !rotated:
 		conflict = fmt.Sprintf("%q is locked and was changed in %s, and not by a rotation", name, s.title)
 	default:
