@@ -15,10 +15,10 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
-	"github.com/holdfast-dev/holdfast/internal/backends/connect"
+	"github.com/holdfast-dev/holdfast/internal/broker/pool"
+	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/pool"
-	"github.com/holdfast-dev/holdfast/internal/secrets"
+	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
 // +kubebuilder:rbac:groups=holdfast.dev,resources=secretbackends;clustersecretbackends,verbs=list;watch

@@ -21,10 +21,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/guard"
+	"github.com/holdfast-dev/holdfast/internal/kube/guard"
+	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/secrets"
-	"github.com/holdfast-dev/holdfast/internal/writer"
 )
 
 // CacheOptions returns the manager's cache, of one namespace or with "" of all. Its only Secrets are

@@ -16,11 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
-	"github.com/holdfast-dev/holdfast/internal/jobs"
-	"github.com/holdfast-dev/holdfast/internal/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/writer"
 )
 
 // +kubebuilder:rbac:groups=holdfast.dev,resources=generatedsecrets,verbs=get;list;watch;patch

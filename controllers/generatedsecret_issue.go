@@ -16,11 +16,11 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/backends/connect"
+	"github.com/holdfast-dev/holdfast/internal/broker/pool"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/pool"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/provider"
+	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
 // Limits on what an issuer returns, all of which is stored.
@@ -108,14 +108,14 @@ func (c *consultation) answer(ctx context.Context, facts *plan.Facts, q plan.Que
 
 // contradiction refuses a value whose account an older declaration wants set otherwise.
 func (c *consultation) contradiction(ctx context.Context, obj *v1alpha1.GeneratedSecret, name string) *plan.Problem {
-	request, _ := backends.RequestOf(obj.Spec.Values[name])
+	request, _ := provider.Requests.RequestOf(obj.Spec.Values[name])
 	var users v1alpha1.GeneratedSecretList
 	// Listing an index of a started cache fails only on shutdown.
 	_ = c.backends.Cache.List(ctx, &users, client.InNamespace(obj.Namespace), client.MatchingFields{byBackend: request.Backend.String()}, client.UnsafeDisableDeepCopy)
 	for _, other := range users.Items {
 		for otherName, value := range other.Spec.Values {
 			older := cmp.Or(other.CreationTimestamp.Compare(obj.CreationTimestamp.Time), cmp.Compare(other.Name, obj.Name), cmp.Compare(otherName, name)) < 0
-			if theirs, _ := backends.RequestOf(value); older && request.Contradicts(theirs) {
+			if theirs, _ := provider.Requests.RequestOf(value); older && request.Contradicts(theirs) {
 				return &plan.Problem{Reason: v1alpha1.IssueFailedReason, Message: "an older declaration wants another role for the same account; make them agree, or use two accounts"}
 			}
 		}

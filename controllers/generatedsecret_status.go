@@ -13,9 +13,9 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
-	"github.com/holdfast-dev/holdfast/internal/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/writer"
 )
 
 // report is the one place that writes status and events. It writes only what is new.

@@ -25,11 +25,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/guard"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
-	"github.com/holdfast-dev/holdfast/internal/notify"
-	"github.com/holdfast-dev/holdfast/internal/secrets"
-	"github.com/holdfast-dev/holdfast/internal/writer"
+	"github.com/holdfast-dev/holdfast/internal/kube/guard"
+	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 )
 
 const (

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/writer"
 )
 
 func (r *IssuedCredentialReconciler) gather(ctx context.Context, v view, req ctrl.Request) (facts plan.CredentialFacts, err error) {

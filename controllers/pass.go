@@ -8,8 +8,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/holdfast-dev/holdfast/internal/secrets"
-	"github.com/holdfast-dev/holdfast/internal/writer"
+	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 )
 
 const (

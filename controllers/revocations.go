@@ -10,9 +10,9 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/broker/pool"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/pool"
-	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
 // revocations remembers, for each credential, a way to revoke it and how that

@@ -18,11 +18,11 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/broker/pool"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
-	"github.com/holdfast-dev/holdfast/internal/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/pool"
-	"github.com/holdfast-dev/holdfast/internal/writer"
 )
 
 // +kubebuilder:rbac:groups=holdfast.dev,resources=secretbackends/status;clustersecretbackends/status,verbs=patch

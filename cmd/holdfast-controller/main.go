@@ -31,12 +31,12 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/controllers"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/backends/connect"
+	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
+	"github.com/holdfast-dev/holdfast/internal/broker/pool"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
-	"github.com/holdfast-dev/holdfast/internal/jobs"
-	"github.com/holdfast-dev/holdfast/internal/notify"
-	"github.com/holdfast-dev/holdfast/internal/pool"
+	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/provider"
+	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 	"github.com/holdfast-dev/holdfast/internal/version"
 )
 
@@ -105,7 +105,7 @@ func setUp(ctx context.Context, mgr ctrl.Manager, live client.Client, o options)
 		return err
 	}
 	reach := &controllers.Backends{
-		Cache: mgr.GetCache(), Secrets: secrets, Pool: pool.New(ctx), Define: backends.Define, Namespace: o.namespace, ClusterScoped: o.watched == "",
+		Cache: mgr.GetCache(), Secrets: secrets, Pool: pool.New(ctx), Define: provider.Define, Namespace: o.namespace, ClusterScoped: o.watched == "",
 		Env: connect.Env{Client: live, Config: mgr.GetConfig(), Transport: connect.NewTransport()},
 	}
 	issuers := &controllers.Issuers{APIReader: live, Process: rand.Text(), Timeout: o.issueTimeout, DefaultGrace: o.defaultGrace, GiveUpAfter: o.giveUpAfter, Confined: o.watched != ""}

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/holdfast-dev/holdfast/internal/install"
+	"github.com/holdfast-dev/holdfast/internal/cli/install"
 )
 
 var (

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/survey"
+	"github.com/holdfast-dev/holdfast/internal/cli/survey"
 )
 
 // online returns a RunE that connects to the cluster first.

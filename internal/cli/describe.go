@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-dev/holdfast/internal/backends/derive"
+	"github.com/holdfast-dev/holdfast/internal/generator/derive"
 	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/holdfast-dev/holdfast/internal/archive"
+	"github.com/holdfast-dev/holdfast/internal/format/export"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/record"
 )
 
 func (a *app) export() *cobra.Command {
@@ -44,7 +44,7 @@ func (a *app) exportRecords(ctx context.Context, names []string, path string) er
 	if err != nil {
 		return err
 	}
-	var items []archive.Item
+	var items []export.Item
 	var gaps []error
 	exported := map[client.ObjectKey]*record.Record{}
 	for _, name := range sortedNames(holders) {
@@ -56,7 +56,7 @@ func (a *app) exportRecords(ctx context.Context, names []string, path string) er
 		if err != nil {
 			gaps = append(gaps, exitf(exitIncomplete, "namespace %s: not exported: %s", name.Namespace, err))
 		} else if values != nil {
-			items = append(items, archive.Item{Namespace: name.Namespace, Record: values})
+			items = append(items, export.Item{Namespace: name.Namespace, Record: values})
 			exported[name] = values
 		}
 	}
@@ -80,7 +80,7 @@ func (a *app) exportRecords(ctx context.Context, names []string, path string) er
 	if len(items) == 0 { // Not over an earlier export, by way of a wrong context.
 		return cmp.Or(incomplete, fmt.Errorf("there are no records in %s", cmp.Or(cluster.Namespace, "any namespace")))
 	}
-	sealed, err := archive.Seal(items, recipients...)
+	sealed, err := export.Seal(items, recipients...)
 	if err == nil {
 		err = a.write(path, sealed)
 	}

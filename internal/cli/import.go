@@ -17,9 +17,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/holdfast-dev/holdfast/internal/archive"
+	"github.com/holdfast-dev/holdfast/internal/format/export"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 	"github.com/holdfast-dev/holdfast/internal/plan"
-	"github.com/holdfast-dev/holdfast/internal/writer"
 )
 
 func (a *app) importRecords() *cobra.Command {
@@ -38,7 +38,7 @@ func (a *app) importRecords() *cobra.Command {
 	return cmd
 }
 
-func (a *app) open(identityPath, path string) ([]archive.Item, error) {
+func (a *app) open(identityPath, path string) ([]export.Item, error) {
 	key, err := os.ReadFile(filepath.Clean(identityPath))
 	if err != nil {
 		return nil, errors.New("--identity must name a file that can be read") // It may be the key itself, so it is not quoted.
@@ -56,7 +56,7 @@ func (a *app) open(identityPath, path string) ([]archive.Item, error) {
 		defer func() { _ = file.Close() }()
 		in = file
 	}
-	items, err := archive.Open(in, identities...)
+	items, err := export.Open(in, identities...)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}
@@ -69,7 +69,7 @@ func (a *app) importFile(ctx context.Context, identity, path string) error {
 		return err
 	}
 	if only := *a.kube.Namespace; only != "" {
-		if items = slices.DeleteFunc(items, func(item archive.Item) bool { return item.Namespace != only }); len(items) == 0 {
+		if items = slices.DeleteFunc(items, func(item export.Item) bool { return item.Namespace != only }); len(items) == 0 {
 			return fmt.Errorf("the export has nothing of namespace %q", only)
 		}
 	}
@@ -89,7 +89,7 @@ func (a *app) importFile(ctx context.Context, identity, path string) error {
 	return nil
 }
 
-func (a *app) importItem(ctx context.Context, item archive.Item) error {
+func (a *app) importItem(ctx context.Context, item export.Item) error {
 	place, err := a.scope(false).Place(ctx, item.Namespace, item.Record.Secret)
 	if err != nil {
 		return err

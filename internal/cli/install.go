@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/install"
+	"github.com/holdfast-dev/holdfast/internal/cli/install"
 )
 
 func (a *app) install() *cobra.Command {

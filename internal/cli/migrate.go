@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast-dev/holdfast/internal/manifests"
-	"github.com/holdfast-dev/holdfast/internal/migrate"
+	"github.com/holdfast-dev/holdfast/internal/cli/manifests"
+	"github.com/holdfast-dev/holdfast/internal/cli/migrate"
 )
 
 func (a *app) migrate() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/holdfast-dev/holdfast/internal/preview"
-	"github.com/holdfast-dev/holdfast/internal/survey"
+	"github.com/holdfast-dev/holdfast/internal/cli/preview"
+	"github.com/holdfast-dev/holdfast/internal/cli/survey"
 )
 
 func (a *app) plan() *cobra.Command {

@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/manifests"
-	"github.com/holdfast-dev/holdfast/internal/preview"
-	"github.com/holdfast-dev/holdfast/internal/schema"
+	"github.com/holdfast-dev/holdfast/internal/cli/manifests"
+	"github.com/holdfast-dev/holdfast/internal/cli/preview"
+	"github.com/holdfast-dev/holdfast/internal/cli/schema"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // fromFiles returns a RunE for a command that reads manifests and needs no cluster.
@@ -113,7 +113,7 @@ func check(ctx context.Context, d manifests.Document, namespace string) (*v1alph
 		if err := json.Unmarshal(text, &backend); err != nil {
 			return nil, err
 		}
-		definition, err := backends.Define(&backend.Spec)
+		definition, err := provider.Define(&backend.Spec)
 		if err != nil {
 			return nil, err
 		}

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends/derive"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/generator/derive"
 )
 
 // Someone types a vendor's new key into a Secret, and Holdfast undoes the edit. That key may exist nowhere

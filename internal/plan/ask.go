@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // Ask lists facts that a decision turned out to need. They are costly, so they are not gathered in advance.

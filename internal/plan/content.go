@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/record"
-	"github.com/holdfast-dev/holdfast/internal/render"
+	"github.com/holdfast-dev/holdfast/internal/core/templates"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // content is the declared keys of the Secret: the visible values, and what is derived from values.
@@ -50,13 +50,13 @@ func (p *planner) render(showsPrevious func(name string) bool) (asked map[string
 	}
 
 	asked = map[string]bool{}
-	templates := p.spec.Secret.Template
+	texts := p.spec.Secret.Template
 	if p.upkeep.freezes() {
-		templates = maps.Clone(templates)
-		maps.DeleteFunc(templates, func(key, _ string) bool { return p.upkeep.frozen[key] != nil })
+		texts = maps.Clone(texts)
+		maps.DeleteFunc(texts, func(key, _ string) bool { return p.upkeep.frozen[key] != nil })
 		c.derived = overlay(c.derived, p.upkeep.frozen)
 	}
-	rendered, err := render.All(templates, visible, func(name string) []byte {
+	rendered, err := templates.All(texts, visible, func(name string) []byte {
 		if asked[name] = true; showsPrevious(name) {
 			return p.record.Values[name].Previous
 		}

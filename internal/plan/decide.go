@@ -9,8 +9,8 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // planner carries one decision through its steps.
@@ -18,9 +18,9 @@ type planner struct {
 	Facts
 	spec    *v1alpha1.GeneratedSecretSpec
 	status  *v1alpha1.GeneratedSecretStatus
-	parts   map[string]backends.Part // The keys that spec.values gives.
-	names   []string                 // Their names, sorted.
-	derived []string                 // Those of them that are derived, each after its inputs.
+	parts   map[string]spec.Part // The keys that spec.values gives.
+	names   []string             // Their names, sorted.
+	derived []string             // Those of them that are derived, each after its inputs.
 
 	memory                     // What Target knows. Its record becomes the one to store.
 	live        *liveSecret    // The target Secret.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/backends/certificate"
-	"github.com/holdfast-dev/holdfast/internal/backends/derive"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/generator/certificate"
+	"github.com/holdfast-dev/holdfast/internal/generator/derive"
 )
 
 // A derived value is kept like any other. Whether it still belongs to its inputs
@@ -23,7 +23,7 @@ import (
 
 // derivation is one derived value with its inputs as they are now.
 type derivation struct {
-	backends.Part
+	spec.Part
 	inputs []derive.Input
 	basis  string
 }
@@ -181,7 +181,7 @@ func (p *planner) blame(d derivation, err error) string {
 	switch {
 	case errors.Is(err, derive.ErrExpired):
 		return v1alpha1.ExpiredReason
-	case slices.ContainsFunc(d.Inputs, func(in backends.Input) bool { return in.Secret != nil || p.record.Values[in.Key].Verbatim }):
+	case slices.ContainsFunc(d.Inputs, func(in spec.Input) bool { return in.Secret != nil || p.record.Values[in.Key].Verbatim }):
 		return v1alpha1.ValueMissingReason
 	}
 	return v1alpha1.InvalidSpecReason
@@ -201,7 +201,7 @@ func (d derivation) describeInputs() string {
 
 // inputReplaced reports whether an input has a newer version than the one last published.
 func (p *planner) inputReplaced(d derivation) bool {
-	return slices.ContainsFunc(d.Inputs, func(in backends.Input) bool {
+	return slices.ContainsFunc(d.Inputs, func(in spec.Input) bool {
 		last, entry := p.lastPublished(in.Key).Version, p.record.Values[in.Key]
 		readAgain := p.reads(in.Key) && entry.Replaces == 0 // After its copy was lost.
 		return in.Secret == nil && last > 0 && entry.Version > last && !readAgain

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // A name is no evidence that a place belongs to an object's history: objects are created again under old names, and

@@ -10,7 +10,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // fleet is clusters that share a first store and a mirror, both with compare-and-set.

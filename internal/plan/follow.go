@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // keep takes into the record each key of the Secret that should win over it. Any other difference is drift, which publish undoes.

@@ -13,9 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/record"
-	"github.com/holdfast-dev/holdfast/internal/tenancy"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
+	"github.com/holdfast-dev/holdfast/internal/core/tenancy"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // Neighbours is what an object's fromSecret and signedBySecret fields lead to.
@@ -146,8 +147,8 @@ func hides(obj *v1alpha1.GeneratedSecret, key string) bool {
 		if !value.Hidden {
 			continue
 		}
-		parts, _ := backends.Parts(obj.Spec.Values, name)
-		if slices.ContainsFunc(parts, func(part backends.Part) bool {
+		parts, _ := provider.Requests.Parts(obj.Spec.Values, name)
+		if slices.ContainsFunc(parts, func(part spec.Part) bool {
 			return part.Name == key || (part.Request != nil || value.Certificate != nil) && strings.HasPrefix(key, name+".")
 		}) {
 			return true

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/entry"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/format/storeentry"
 )
 
 // surveySources extracts every fromStore value. One that is missing blocks all
@@ -52,7 +52,7 @@ func extract(from *v1alpha1.FromStore, r Reading) ([]byte, error) {
 	if r.Err != nil {
 		return nil, r.Err
 	}
-	data, err := entry.Extract(r.Entry, r.Fields, from.Property)
+	data, err := storeentry.Extract(r.Entry, r.Fields, from.Property)
 	if err == nil && from.Decode != "" {
 		unwrapped := strings.NewReplacer("-", "+", "_", "/").Replace(strings.Join(strings.Fields(string(data)), ""))
 		if data, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(unwrapped, "=")); err != nil {

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // Whatever a record and a stamp have been edited to, there is a decision, and what it says in the open shows no value.
@@ -21,7 +21,7 @@ func FuzzDecide(f *testing.F) {
 	const secret = "Zq7xK2vW9pLm4TbN"
 	encoded := base64.StdEncoding.EncodeToString([]byte(secret))
 	fixture := func(name string) string {
-		text, err := os.ReadFile("../record/testdata/format-1/" + name)
+		text, err := os.ReadFile("../format/record/testdata/format-1/" + name)
 		require.NoError(f, err)
 		return string(text)
 	}

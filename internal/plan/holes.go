@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // fillHoles takes what the record lacks from the places that the same values were in before.

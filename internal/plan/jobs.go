@@ -6,7 +6,7 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 
-	"github.com/holdfast-dev/holdfast/internal/backends/derive"
+	"github.com/holdfast-dev/holdfast/internal/generator/derive"
 )
 
 // Job is a computation that is random or costly, and so is left to the caller.

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // notePublication notes in the record which spec, and which object, the Secret is about to be written for.
@@ -147,7 +147,7 @@ func (p *planner) asItStands(name string, value v1alpha1.Value) v1alpha1.Value {
 }
 
 func isIssued(value v1alpha1.Value) bool {
-	request, err := backends.RequestOf(value)
+	request, err := provider.Requests.RequestOf(value)
 	return err == nil && request != nil && request.Issued
 }
 

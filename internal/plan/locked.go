@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends/derive"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/generator/derive"
 )
 
 // locked reports whether a value's bytes must stay as they are. A public key is locked with its

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // A store does not decide a derived value as it does a generated one: clusters

@@ -6,17 +6,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/holdfast-dev/holdfast/internal/backends"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // expand fills in the parts. From here on, a value is one part: a private key, its public half, a certificate.
 func (p *planner) expand() *Problem {
-	p.parts = map[string]backends.Part{}
+	p.parts = map[string]spec.Part{}
 	for _, name := range sortedKeys(p.spec.Values) {
 		if errs := validation.IsConfigMapKey(name); len(errs) > 0 {
 			return invalidf("spec.values: %q is not a valid key: %s", name, errs[0])
 		}
-		parts, err := backends.Parts(p.spec.Values, name)
+		parts, err := provider.Requests.Parts(p.spec.Values, name)
 		if err != nil {
 			return invalidf("spec.values.%s: %s", name, err)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/tenancy"
+	"github.com/holdfast-dev/holdfast/internal/core/tenancy"
 )
 
 // published reports whether a reader may take a key of a Secret that has an Owner. Someone

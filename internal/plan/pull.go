@@ -9,8 +9,8 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
-	"github.com/holdfast-dev/holdfast/internal/entry"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/format/storeentry"
 )
 
 // storeView is one of spec.stores with its reading.
@@ -19,11 +19,11 @@ type storeView struct {
 	index  int
 	title  string // For messages.
 	id     string // For record.Info.Synced.
-	layout entry.Layout
+	layout storeentry.Layout
 	// names is what it keeps, and decides those of them that no earlier store does.
 	names, decides []string
 	// held is what it holds of names. It is nil if that is not known.
-	held map[string]entry.Value
+	held map[string]storeentry.Value
 }
 
 func digest(text string) string {
@@ -34,7 +34,7 @@ func digest(text string) string {
 }
 
 // lastInStep returns when the store last agreed with a record's entry, if what it holds now descends from that.
-func (s *storeView) lastInStep(here record.Entry, there entry.Value) (record.Sync, bool) {
+func (s *storeView) lastInStep(here record.Entry, there storeentry.Value) (record.Sync, bool) {
 	last, synced := here.Synced[s.id]
 	return last, synced && last.Realm == digest(s.Entry.Realm) && (there.Mark == nil || there.Mark.Continues(last.Line))
 }
@@ -51,7 +51,7 @@ func (p *planner) surveyStores() (recovery *StoreWrite) {
 		s := &storeView{
 			Reading: r, index: i, title: describeStore(store), names: p.covered(store),
 			id:     digest(fmt.Sprintf("%q %q %t", r.Location, store.Key, store.Value == "")),
-			layout: entry.Layout{Single: store.Value, Fields: r.Fields},
+			layout: storeentry.Layout{Single: store.Value, Fields: r.Fields},
 		}
 		for _, name := range s.names {
 			if !decided[name] {
@@ -107,7 +107,7 @@ func (p *planner) pull() (problem *Problem) {
 }
 
 // refillDerived takes back the very version of a derived value that the cluster has lost. If its input now rotates, that is its previous value.
-func (p *planner) refillDerived(s *storeView, name string, there entry.Value) {
+func (p *planner) refillDerived(s *storeView, name string, there storeentry.Value) {
 	if here := p.record.Values[name]; here.Lost() && here.Version > 0 && there.Mark != nil && there.Mark.Generated && there.Mark.Time.Equal(here.CreatedAt) {
 		next := s.inStep(p.take(s, name, here, there), there)
 		next.Recipe = cmp.Or(here.Recipe, p.parts[name].Deriver.Recipe())
@@ -116,14 +116,14 @@ func (p *planner) refillDerived(s *storeView, name string, there entry.Value) {
 }
 
 // pullFromMirror takes a mirror's bytes if someone has ruled for them. The deciding store then follows, as after a rotation.
-func (p *planner) pullFromMirror(name string, there entry.Value) {
+func (p *planner) pullFromMirror(name string, there storeentry.Value) {
 	here := p.record.Values[name]
 	if a := p.aside(name, there.Data); a != nil && a.Ruling == record.StoreSide && !bytes.Equal(here.Data, there.Data) {
 		p.record.Values[name] = p.choose(name, here, there.Data, v1alpha1.OriginAdopted)
 	}
 }
 
-func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Problem {
+func (p *planner) pullValue(s *storeView, name string, there storeentry.Value) *Problem {
 	here := p.record.Values[name]
 	last, synced := s.lastInStep(here, there)
 	// A snapshot of the store was restored, or another cluster wrote an old value back.
@@ -192,7 +192,7 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 }
 
 // isNotTheLost reports whether a store's bytes cannot stand for a generated value that is lost: they are older, or they are an edit by hand and it is locked.
-func (p *planner) isNotTheLost(name string, there entry.Value) bool {
+func (p *planner) isNotTheLost(name string, there storeentry.Value) bool {
 	here := p.record.Values[name]
 	return here.Origin == v1alpha1.OriginGenerated &&
 		(there.Mark != nil && there.Mark.Time.Before(here.CreatedAt) || p.locked(name) && (there.Mark == nil || !there.Mark.Generated))
@@ -221,7 +221,7 @@ func (p *planner) justAdopted(name string, synced bool) bool {
 
 // take returns the entry for a value that comes from a store. If the cluster has only lost its
 // copy of that very version, nothing has changed: no new version, no event and no restart.
-func (p *planner) take(s *storeView, name string, old record.Entry, there entry.Value) record.Entry {
+func (p *planner) take(s *storeView, name string, old record.Entry, there storeentry.Value) record.Entry {
 	next := p.takeAsNew(s, name, old, there)
 	switch {
 	case !old.Lost() || old.Version == 0:
@@ -236,7 +236,7 @@ func (p *planner) take(s *storeView, name string, old record.Entry, there entry.
 	return next
 }
 
-func (p *planner) takeAsNew(s *storeView, name string, old record.Entry, there entry.Value) record.Entry {
+func (p *planner) takeAsNew(s *storeView, name string, old record.Entry, there storeentry.Value) record.Entry {
 	if last, synced := s.lastInStep(old, there); there.Mark == nil || !old.Lost() && there.Mark.Time.Equal(last.Made) {
 		next := p.replace(name, old, there.Data, v1alpha1.OriginAdopted) // No Holdfast wrote these bytes.
 		if synced {
@@ -265,7 +265,7 @@ func (p *planner) fitsFormat(name string, data []byte) bool {
 }
 
 // inStep notes that the store holds the entry's bytes. An existing note that still holds is left alone.
-func (s *storeView) inStep(here record.Entry, there entry.Value) record.Entry {
+func (s *storeView) inStep(here record.Entry, there storeentry.Value) record.Entry {
 	now := record.Sync{Version: here.Version, At: s.Entry.Time.UTC(), Realm: digest(s.Entry.Realm)}
 	if there.Mark != nil {
 		now.Made, now.Line = there.Mark.Time, there.Mark.Line

@@ -9,8 +9,8 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
-	"github.com/holdfast-dev/holdfast/internal/entry"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/format/storeentry"
 )
 
 // StoreWrite is a change to the entry of one of spec.stores.
@@ -33,7 +33,7 @@ func (p *planner) push() (first *StoreWrite) {
 		if s.held == nil {
 			continue
 		}
-		changes, generated := map[string]entry.Value{}, []string(nil)
+		changes, generated := map[string]storeentry.Value{}, []string(nil)
 		for _, name := range s.names {
 			here, there := p.record.Values[name], s.held[name]
 			same := bytes.Equal(here.Data, there.Data)
@@ -56,7 +56,7 @@ func (p *planner) push() (first *StoreWrite) {
 			}
 			// A refused revision is written too, or a rebuilt cluster would carry it out.
 			if !same || s.Entry.Shadowed || there.Mark != nil && there.Mark.Revision < here.Revision {
-				changes[name] = entry.Value{Data: here.Data, Mark: p.mark(s, name, there)}
+				changes[name] = storeentry.Value{Data: here.Data, Mark: p.mark(s, name, there)}
 			}
 			if p.made[name] && here.Origin == v1alpha1.OriginGenerated {
 				generated = append(generated, name)
@@ -120,7 +120,7 @@ func (p *planner) awaitsSpelling(name string, last record.Sync, there []byte) bo
 }
 
 // checkMirror refuses to overwrite what may be the only copy of a value.
-func (p *planner) checkMirror(s *storeView, name string, there entry.Value) *Problem {
+func (p *planner) checkMirror(s *storeView, name string, there storeentry.Value) *Problem {
 	here := p.record.Values[name]
 	last, synced := s.lastInStep(here, there)
 	untouched := synced && !s.Entry.Time.After(last.At)
@@ -162,15 +162,15 @@ func (p *planner) madeAt(name string) time.Time {
 func (p *planner) line(name string) string {
 	for _, s := range p.stores {
 		if last, synced := p.record.Values[name].Synced[s.id]; synced {
-			return cmp.Or(last.Line, entry.NewLine(p.record.Lineage, true))
+			return cmp.Or(last.Line, storeentry.NewLine(p.record.Lineage, true))
 		}
 	}
-	return entry.NewLine(p.record.Lineage, false)
+	return storeentry.NewLine(p.record.Lineage, false)
 }
 
-func (p *planner) mark(s *storeView, name string, there entry.Value) *entry.Mark {
+func (p *planner) mark(s *storeView, name string, there storeentry.Value) *storeentry.Mark {
 	here := p.record.Values[name]
-	mark := &entry.Mark{Revision: here.Revision, Time: p.madeAt(name), Generated: !here.Verbatim, Line: p.line(name)}
+	mark := &storeentry.Mark{Revision: here.Revision, Time: p.madeAt(name), Generated: !here.Verbatim, Line: p.line(name)}
 	switch last, synced := s.lastInStep(here, there); {
 	case there.Mark == nil:
 	case synced && last.Version == here.Version && last.Made.Equal(there.Mark.Time):

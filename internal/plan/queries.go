@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // PublicKeys returns the names of an object's public keys and certificates.
@@ -111,7 +111,7 @@ func BackendsOf(obj *v1alpha1.GeneratedSecret) (refs []v1alpha1.BackendRef) {
 		refs = append(refs, store.BackendRef)
 	}
 	for _, value := range obj.Spec.Values {
-		if request, _ := backends.RequestOf(value); request != nil {
+		if request, _ := provider.Requests.RequestOf(value); request != nil {
 			refs = append(refs, request.Backend)
 		} else if value.FromStore != nil {
 			refs = append(refs, value.FromStore.BackendRef)
@@ -123,7 +123,7 @@ func BackendsOf(obj *v1alpha1.GeneratedSecret) (refs []v1alpha1.BackendRef) {
 // Issues reports whether the object declares an issued value.
 func Issues(obj *v1alpha1.GeneratedSecret) bool {
 	for _, value := range obj.Spec.Values {
-		if request, _ := backends.RequestOf(value); request != nil && request.Issued {
+		if request, _ := provider.Requests.RequestOf(value); request != nil && request.Issued {
 			return true
 		}
 	}

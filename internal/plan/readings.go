@@ -10,7 +10,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
-	"github.com/holdfast-dev/holdfast/internal/entry"
+	"github.com/holdfast-dev/holdfast/internal/format/storeentry"
 )
 
 const (
@@ -71,8 +71,8 @@ func (p *planner) validateStores() *Problem {
 			return invalidf("spec.stores[%d].value: %q is issued for this cluster alone, so it is not kept in a store", i, store.Value)
 		case p.reads(store.Value):
 			return invalidf("spec.stores[%d].value: %q is read from elsewhere, so it is not written to a store", i, store.Value)
-		case store.Value == "" && slices.Contains(p.covered(store), entry.MarksProperty):
-			return invalidf("spec.values.%s: stores use this name for their bookkeeping; rename the value", entry.MarksProperty)
+		case store.Value == "" && slices.Contains(p.covered(store), storeentry.MarksProperty):
+			return invalidf("spec.values.%s: stores use this name for their bookkeeping; rename the value", storeentry.MarksProperty)
 		case slices.ContainsFunc(p.names, func(name string) bool {
 			from := p.parts[name].FromStore
 			return from != nil && describeEntry(from.BackendRef, from.Key) == describeStore(store) && (from.Property == "" || slices.Contains(p.covered(store), from.Property))

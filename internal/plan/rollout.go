@@ -11,8 +11,8 @@ import (
 	"github.com/fluxcd/pkg/runtime/conditions"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends/derive"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/generator/derive"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // Two hundred RSA keys take minutes to make, and then do not fit in a record. So validation adds up
@@ -26,7 +26,7 @@ const usualEntry = 1024
 func (p *planner) validateSize() *Problem {
 	sizes, roughly := make(map[string]int, len(p.names)), 0
 	for _, name := range p.names {
-		sizes[name] = backends.MinSize(p.parts, name)
+		sizes[name] = spec.MinSize(p.parts, name)
 		roughly += usualEntry + base64.StdEncoding.EncodedLen(sizes[name])
 	}
 	// Validate has no facts, and its verdict decides whether backends are asked at all. It must not be the stricter.
@@ -50,7 +50,7 @@ func (p *planner) leastRecordSize(declared map[string]int) (size int) {
 	}
 	// The public half of a key that is shorter than declared is shorter too.
 	for _, name := range p.derived {
-		if slices.ContainsFunc(p.parts[name].Inputs, func(in backends.Input) bool { return in.Secret == nil && sizes[in.Key] < declared[in.Key] }) {
+		if slices.ContainsFunc(p.parts[name].Inputs, func(in spec.Input) bool { return in.Secret == nil && sizes[in.Key] < declared[in.Key] }) {
 			sizes[name] = 0
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends/certificate"
-	"github.com/holdfast-dev/holdfast/internal/record"
-	"github.com/holdfast-dev/holdfast/internal/render"
+	"github.com/holdfast-dev/holdfast/internal/core/templates"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/generator/certificate"
 )
 
 // A commit adds a value whose input is missing, and nobody notices for a month. Pods still run with the
@@ -158,7 +158,7 @@ func (p *planner) showsAny(key, text string, holes []string) bool {
 				values[name+"."+detail] = []byte(text)
 			}
 		}
-		rendered, err := render.All(map[string]string{key: text}, values, func(name string) []byte {
+		rendered, err := templates.All(map[string]string{key: text}, values, func(name string) []byte {
 			if slices.Contains(holes, name) {
 				return standIn
 			}

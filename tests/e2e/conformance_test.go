@@ -13,8 +13,8 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/backend/conformance"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/backends/connect"
+	catalogue "github.com/holdfast-dev/holdfast/internal/provider"
+	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
 // opener returns a way to open a backend as the controller does.
@@ -22,7 +22,7 @@ func opener[T backend.Client](e *env, spec string, transport *http.Transport) fu
 	return func(t *testing.T) T {
 		var parsed v1alpha1.SecretBackendSpec
 		require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &parsed))
-		definition, err := backends.Define(&parsed)
+		definition, err := catalogue.Define(&parsed)
 		require.NoError(t, err)
 		client, err := definition.Open(t.Context(), connect.Env{Client: e.c.Client, Namespace: e.ns, Transport: transport})
 		require.NoError(t, err)

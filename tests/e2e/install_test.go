@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/backends"
+	catalogue "github.com/holdfast-dev/holdfast/internal/provider"
 	"github.com/holdfast-dev/holdfast/tests/cluster"
 	"github.com/holdfast-dev/holdfast/tests/tools"
 )
@@ -60,7 +60,7 @@ func TestSamplesAndDocumentedManifestsWork(t *testing.T) {
 			e.NoError(e.c.Client.Create(ctx, obj, client.DryRunAll, client.FieldValidation("Strict")), path)
 			var parsed v1alpha1.SecretBackend
 			e.NoError(yaml.Unmarshal([]byte(manifest), &parsed))
-			definition, err := backends.Define(&parsed.Spec)
+			definition, err := catalogue.Define(&parsed.Spec)
 			e.NoError(err, path)
 			e.NoError(definition.CheckRefs(obj.GetNamespace()), path)
 		}

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/preview"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/cli/preview"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // holdings returns the keys of the namespace's Secrets, and the values in its records, by "secret/key".

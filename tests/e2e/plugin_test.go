@@ -26,7 +26,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/backend/conformance"
-	"github.com/holdfast-dev/holdfast/internal/backends/connect"
+	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 	"github.com/holdfast-dev/holdfast/tests/cluster"
 	"github.com/holdfast-dev/holdfast/tests/tools"
 )

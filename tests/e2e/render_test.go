@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/holdfast-dev/holdfast/internal/manifests"
+	"github.com/holdfast-dev/holdfast/internal/cli/manifests"
 	"github.com/holdfast-dev/holdfast/tests/tools"
 )
 
@@ -62,7 +62,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		sample string
 	}{
 		{[]string{"render", "-o", "table"}, appSample("linkerd")},
-		{[]string{"migrate"}, filepath.Join(tools.Root(), "internal/migrate/testdata/push.yaml")},
+		{[]string{"migrate"}, filepath.Join(tools.Root(), "internal/cli/migrate/testdata/push.yaml")},
 	} {
 		clean := e.read(tc.sample)
 		documents, err := manifests.Parse("clean", []byte(clean))

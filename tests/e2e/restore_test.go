@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/record"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 const withHidden = `{values: {password: {password: {}}, pepper: {bytes: {}, hidden: true}}, secret: {template: {mixed: "{{.pepper | sha256sum}}"}}}`

@@ -10,8 +10,8 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
-	"github.com/holdfast-dev/holdfast/internal/backends"
-	"github.com/holdfast-dev/holdfast/internal/backends/connect"
+	"github.com/holdfast-dev/holdfast/internal/provider"
+	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
 const storeName, issuerName = "store", "issuer"
@@ -44,7 +44,7 @@ func backendObjects() []*v1alpha1.SecretBackend {
 
 // define keeps the definitions of Vault and Grafana, and connects them to the services.
 func (p *process) define(spec *v1alpha1.SecretBackendSpec) (*connect.Definition, error) {
-	d, err := backends.Define(spec)
+	d, err := provider.Define(spec)
 	must(err)
 	d.Secrets, d.Open = nil, func(context.Context, connect.Env) (backend.Client, error) { return serviceClient{p}, nil }
 	return d, nil

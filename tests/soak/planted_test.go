@@ -22,7 +22,7 @@ import (
 var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 	{"P1", "plain", "a revert rotates", "internal/plan/values.go",
 		"entry.Revision >= p.parts[name].Rotation.Revision && !p.due(name)", "entry.Revision == p.parts[name].Rotation.Revision && !p.due(name)"},
-	{"P1", "", "the record is written without its precondition", "internal/writer/writer.go",
+	{"P1", "", "the record is written without its precondition", "internal/kube/writer/writer.go",
 		"next.Data, next.Labels = data, relabel(stored, rec)", `next.Data, next.Labels, next.ResourceVersion = data, relabel(stored, rec), ""`},
 	{"P2", "", "an old record wins over a newer Secret", "internal/plan/recall.go",
 		"if published && !newLiveSecret(place.Secret, nil).edited(name) {", "if known {\nentry = m.record.Values[name]\n} else if published && !newLiveSecret(place.Secret, nil).edited(name) {"},
@@ -36,7 +36,7 @@ var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 		" && p.Issuing.Announced[pending.ID]", ""},
 	{"P5", "token", "the grace period is cut short", "internal/plan/schedule.go",
 		"return from.Add(grace)", "return from.Add(grace / 100)"},
-	{"P6", "", "a refusal is passed on as it came", "internal/writer/apierror.go",
+	{"P6", "", "a refusal is passed on as it came", "internal/kube/writer/apierror.go",
 		"verb, secret, SafeCause(err))", "verb, secret, err)"},
 	{"P1", "", "a lock holds nothing but rotations", "internal/plan/locked.go",
 		"return part.Rotation.Locked", "return false"},

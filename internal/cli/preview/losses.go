@@ -1,0 +1,161 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/kube/guard"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+// removeObjects deletes the GeneratedSecrets that go, and carries out their deletion policies.
+func (c *commit) removeObjects(ctx context.Context) error {
+	going := map[*v1alpha1.GeneratedSecret]string{}
+	for name, obj := range c.Objects {
+		if reason := c.goes(objectID(name)); reason != "" {
+			going[obj] = reason
+			delete(c.Objects, name)
+		}
+	}
+	for obj, reason := range going {
+		secret := key{Namespace: obj.Namespace, Name: obj.SecretName()}
+		place, err := c.Place(ctx, secret)
+		if err != nil {
+			return err
+		}
+		var others []v1alpha1.GeneratedSecret
+		for _, other := range c.Objects {
+			if other.Namespace == obj.Namespace {
+				others = append(others, *other)
+			}
+		}
+		removal := plan.Remove(obj, place, place, others, c.Appliers(secret), time.Now(), 0)
+		switch c.touched[secret] = true; {
+		case removal.Remains == nil: // Another object takes over.
+		case c.deleted[namespaceID(obj.Namespace)] != "":
+			c.loseValues(obj, secret, place, nil, reason)
+		case obj.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete || obj.Spec.Suspend:
+			c.add(Released, secret, "", "%s; the Secret and its record stay", reason)
+		case removal.Secret || place.Secret == nil:
+			c.loseValues(obj, secret, place, nil, reason+", whose deletionPolicy is Delete")
+		default:
+			stays := place.Secret.DeepCopy()
+			if stays.Data == nil {
+				stays.Data = map[string][]byte{}
+			}
+			maps.Copy(stays.Data, removal.Return)
+			c.loseValues(obj, secret, place, stays, reason+", whose deletionPolicy is Delete")
+		}
+	}
+	return nil
+}
+
+// loseValues deletes a record, and its Secret unless that stays. obj is nil if none declares it.
+func (c *commit) loseValues(obj *v1alpha1.GeneratedSecret, secret key, place plan.Place, stays *corev1.Secret, reason string) {
+	var elsewhere map[string]string
+	if obj != nil {
+		elsewhere = plan.StoresOf(obj)
+	}
+	values, err := plan.Recall(place)
+	if err != nil || values == nil {
+		c.add(Lost, secret, "", "%s", reason)
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(values.Values)) {
+		switch entry := values.Values[name]; {
+		case entry.Lost():
+		case entry.Credential != nil && obj != nil && obj.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete:
+			c.add(Lost, secret, name, "%s; the credential is revoked", reason)
+		case entry.Credential != nil:
+			c.add(Lost, secret, name, "%s; the credential goes on working, and is reported", reason)
+		case stays != nil && len(stays.Data[name]) > 0:
+			c.add(Released, secret, name, "%s; the key stays in the Secret", reason)
+		case len(entry.Synced) > 0, entry.Origin == v1alpha1.OriginRead && elsewhere[name] != "" && conditions.IsReady(obj):
+			c.add(Released, secret, name, "%s; it stays in %s", reason, cmp.Or(elsewhere[name], "its store"))
+		default:
+			c.add(Lost, secret, name, "%s", reason)
+		}
+	}
+	if len(values.SetAside) > 0 {
+		c.add(Lost, secret, "", "%s; the bytes that its record has set aside go too", reason)
+	}
+	c.Put(secret.Namespace, plan.Place{Name: secret.Name, Secret: stays})
+	delete(c.Holders, secret)
+}
+
+// removeSecrets deletes the Secrets that go: pruned, with their namespace, or with their owners.
+func (c *commit) removeSecrets(ctx context.Context) error {
+	for secret := range c.Holders {
+		if reason := c.deleted[namespaceID(secret.Namespace)]; reason != "" {
+			place, err := c.Place(ctx, secret)
+			if err != nil {
+				return err
+			}
+			c.loseValues(nil, secret, place, nil, reason)
+		}
+	}
+	for _, metadata := range c.secrets {
+		secret := client.ObjectKeyFromObject(metadata)
+		reason, err := c.goes(secretID(secret)), error(nil)
+		if reason == "" && len(c.deleted) > 0 {
+			reason, err = c.collected(ctx, metadata, 0)
+		}
+		if err == nil && reason != "" {
+			err = c.removeSecret(ctx, metadata, reason)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unkeptKeys returns the keys of a Secret that its record would not bring back, and whether it has a record.
+func unkeptKeys(place plan.Place) (keys []string, recorded bool) {
+	kept, _ := plan.Recall(plan.Place{Name: place.Name, Record: place.Record}) // What cannot be read keeps nothing.
+	stamp, _ := record.ReadStamp(place.Secret)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(place.Secret.Data)), func(name string) bool {
+		return len(place.Secret.Data[name]) == 0 || kept != nil && (!kept.Values[name].Lost() || stamp.Wrote(name))
+	}), kept != nil
+}
+
+func (c *commit) removeSecret(ctx context.Context, metadata *metav1.PartialObjectMetadata, reason string) error {
+	secret := client.ObjectKeyFromObject(metadata)
+	place, err := c.Place(ctx, secret)
+	if err != nil || place.Secret == nil {
+		return err
+	}
+	unkept, recorded := unkeptKeys(place)
+	fromGit := !slices.ContainsFunc(unkept, func(name string) bool { applied, _ := plan.FromFlux(place.Secret, name); return !applied })
+	place.Secret, c.touched[secret] = nil, true
+	c.Put(secret.Namespace, place)
+
+	// A chart can draw its values at random, so only what a Kustomization applied is sure to be in Git.
+	appliers := c.inventories.Appliers[secretID(secret)]
+	fromGit = fromGit && len(appliers) > 0 && appliers[0].Kind == kustomizev1.KustomizationKind
+	switch keys := strings.Join(unkept, ", "); {
+	case len(unkept) == 0:
+	case c.Owner(secret) != nil && !recorded:
+		c.add(Lost, secret, "", "%s, maybe before Holdfast has adopted %s; commit the GeneratedSecret first, and remove the rest once it is Ready", reason, keys)
+		c.unforeseeable[client.ObjectKeyFromObject(c.Owner(secret))] = true
+	case fromGit:
+		c.add(Pruned, secret, "", "%s; Git's history has its data", reason)
+	case guard.Replaceable(metadata):
+		c.add(Pruned, secret, "", "%s; its owner can make it again", reason)
+	default:
+		c.add(Lost, secret, "", "%s; no record has %s", reason, keys)
+	}
+	return nil
+}

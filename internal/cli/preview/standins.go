@@ -1,0 +1,93 @@
+package preview
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
+)
+
+// Placeholder stands for a value that comes from somewhere that a preview does not reach. It is long enough to sign with.
+func Placeholder(name string) []byte {
+	return fmt.Appendf(nil, "placeholder-for-the-value-named-%.40s", name)
+}
+
+// standIns play one object's backends, and remember the outcomes of its jobs. Stores have nothing to add, sources have
+// what the record does, and issuers agree to everything.
+type standIns map[string]plan.Outcome
+
+// decide runs the planner until it has nothing more to ask. before is the record that the object started with.
+func (s standIns) decide(f plan.Facts, before *record.Record) plan.Decision {
+	// Decide validates the rest, and knows which values exist. It is not shown the stores.
+	if problem := plan.Validate(f.Object); problem != nil && len(f.Object.Spec.Stores) > 0 {
+		return plan.Decision{Problem: problem}
+	}
+	f.Object = f.Object.DeepCopy()
+	f.Object.Spec.Stores, f.Sources, f.Outcomes = nil, map[string]plan.Reading{}, s
+	f.Answers, f.Workloads = map[plan.Question]plan.Reading{}, map[v1alpha1.Workload]plan.WorkloadState{}
+	f.Issuing = plan.Issuing{Home: "preview", Process: "preview", Timeout: time.Minute, Results: map[string]plan.IssueResult{}}
+	for name, value := range f.Object.Spec.Values {
+		if held := before.Values[name]; held.Credential != nil {
+			f.Issuing.Home = held.Credential.Home
+		}
+		if value.FromStore != nil {
+			f.Sources[name] = reading(value.FromStore, plan.LastRead(f, before, name, Placeholder(name)))
+		}
+	}
+	if current, _ := plan.Recall(f.Target); current != nil {
+		for _, debt := range current.Ledger {
+			f.Issuing.Results[debt.ID] = plan.IssueResult{Issued: backend.Issued{Secret: Placeholder(debt.ID), Details: details(f.Object, debt.Value)}}
+		}
+	}
+
+	d := plan.Decide(f)
+	for ; !d.Ask.Empty(); d = plan.Decide(f) {
+		for id, job := range d.Ask.Jobs {
+			f.Outcomes[id] = job.Run()
+		}
+		for question := range d.Ask.Backends {
+			f.Answers[question] = plan.Reading{Entry: backend.Entry{Value: Placeholder(fmt.Sprint(question.Value, before.Values[question.Value].Version))}}
+		}
+		for _, workload := range d.Ask.Workloads {
+			f.Workloads[workload] = plan.WorkloadState{Obstacle: plan.Missing}
+		}
+	}
+	return d
+}
+
+// reading returns an entry from which a fromStore value reads the given bytes.
+func reading(from *v1alpha1.FromStore, data []byte) plan.Reading {
+	if from.Decode != "" {
+		data = base64.StdEncoding.AppendEncode(nil, data)
+	}
+	if from.Property != "" {
+		data, _ = json.Marshal(map[string]json.RawMessage{from.Property: backend.EncodeField(data)}) // That is valid JSON.
+	}
+	return plan.Reading{Entry: backend.Entry{Value: data}}
+}
+
+// details returns those that a credential would come with. Of a plugin's, only the ones that templates use can be known.
+func details(obj *v1alpha1.GeneratedSecret, name string) map[string]string {
+	found := map[string]string{}
+	value := obj.Spec.Values[name]
+	if request, _ := provider.Requests.RequestOf(value); request != nil {
+		for _, detail := range request.Details {
+			found[detail] = string(Placeholder(detail))
+		}
+	}
+	if value.PluginCredential != nil {
+		for _, template := range obj.Spec.Secret.Template {
+			for _, match := range regexp.MustCompile(`"`+regexp.QuoteMeta(name)+`\.([-\w]+)"`).FindAllStringSubmatch(template, -1) {
+				found[match[1]] = string(Placeholder(match[1]))
+			}
+		}
+	}
+	return found
+}
