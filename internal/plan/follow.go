@@ -22,6 +22,9 @@ func (p *planner) keep() (problem *Problem) {
 	for _, name := range differing {
 		entry, known := p.record.Values[name]
 		byWriter := slices.ContainsFunc(p.live.others(dataKey(name)), func(manager string) bool { return slices.Contains(writers, manager) })
+		if a := p.aside(name, p.live.Data[name]); a != nil && a.Held {
+			byWriter = true // A restore has dropped its field manager.
+		}
 		switch unconfirmed := p.unpublished(name) || p.derives(name) && entry.Recipe == "" && !p.isPublished(name); {
 		case !known:
 			p.adopt(name, v1alpha1.OriginAdopted)

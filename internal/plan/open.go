@@ -44,7 +44,8 @@ func (p *planner) open() (problem *Problem) {
 	p.record.Labels = overlay(p.RecordLabels, p.spec.Secret.RecordLabels)
 	if p.live.exists {
 		p.record.Type = p.live.Type
-		p.record.Adopted = p.record.Adopted || p.stamp == nil && p.live.UID != p.status.Published.SecretUID
+		// With neither a stamp nor a record, nothing says that Holdfast created it.
+		p.record.Adopted = p.record.Adopted || p.stamp == nil && (p.stored == nil || p.live.UID != p.status.Published.SecretUID)
 	}
 	p.recalled = maps.Clone(p.record.Values)
 	p.recallStatus()

@@ -162,6 +162,12 @@ func (p *planner) pullValue(s *storeView, name string, there entry.Value) *Probl
 	case p.parts[name].Existing != nil && !s.Entry.Time.After(last.At):
 		// A backup of the Secret had a write in it that the record never saw. It may be an edit, or a renewal.
 		conflict = fmt.Sprintf("%q was restored in Secret %q with other bytes than %s has for that version", name, p.Target.Name, s.title)
+	case !p.locked(name) && here.Origin == v1alpha1.OriginRestored && !s.Entry.Time.After(last.At) && there.Mark != nil && there.Mark.Time.Equal(last.Made):
+		// So it had here, and nobody else writes this value. The edit must not become its previous one.
+		if p.setAside(name, record.SecretSide, here.Data) == nil {
+			return p.noRoom(name, record.SecretSide)
+		}
+		here = standingFor(here, p.takeAsNew(s, name, here, there))
 	case p.locked(name) && !rotated:
 		conflict = fmt.Sprintf("%q is locked and was changed in %s, and not by a rotation", name, s.title)
 	default:
@@ -270,7 +276,10 @@ func (s *storeView) inStep(here record.Entry, there entry.Value) record.Entry {
 	if there.Mark != nil {
 		now.Made, now.Line = there.Mark.Time, there.Mark.Line
 	}
-	if last, synced := here.Synced[s.id]; !synced || last.Version != now.Version || !last.Made.Equal(now.Made) || last.Line != now.Line || last.Realm != now.Realm || last.Spelling != "" {
+	last, synced := here.Synced[s.id]
+	// Two controllers that had read the entry at different times would take turns at this note.
+	sameMark := last.Made.Equal(now.Made) && last.Line == now.Line || now.At.Before(last.At)
+	if !synced || last.Version != now.Version || !sameMark || last.Realm != now.Realm || last.Spelling != "" {
 		here.Synced = overlay(here.Synced, map[string]record.Sync{s.id: now})
 	}
 	return here

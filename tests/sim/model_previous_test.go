@@ -36,8 +36,9 @@ func (m manifest) gracePeriod() time.Duration {
 // replaced notes that a value is about to give way. Bytes that were gone cannot be shown.
 // Those that someone chose against need not be, nor those of which nothing shows that they were in use.
 func (m *model) replaced(c *cluster, name string) {
-	v := m.sites[c].values[name]
-	if v.previous = v.data; v.gone || v.doubtful || len(v.chosen) > 0 || m.sites[c].muddled || m.sites[c].lostRecord && !m.isAnywhere(v.data) {
+	s := m.sites[c]
+	v := s.values[name]
+	if v.previous = v.data; v.gone || v.doubtful || len(v.chosen) > 0 || s.muddled || s.lostRecord && (!m.isAnywhere(v.data) || s.editHidden && name == caKey) {
 		v.previous = ""
 	}
 }

@@ -53,9 +53,9 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 		return conditions.IsFalse(o.(*v1alpha1.IssuedCredential), "Ready")
 	})
 	for name, v := range s.values {
-		gone = gone || c.applied.declares(name) && (v.gone || v.data == "" && s.lostLedger)
+		gone = gone || c.applied.declares(name) && (v.gone || v.data == "" && (s.lostLedger || s.abandoned && s.tangled))
 	}
-	lost, conflict := gone || m.mayLackPrevious(c) || s.abandoned && strings.Contains(message, "previous"), s.tangled || m.contested(c) || s.editHidden && s.lostLedger
+	lost, conflict := gone || m.mayLackPrevious(c) || s.abandoned && strings.Contains(message, "previous"), s.tangled || s.lateRecord && s.succeeding || m.contested(c) || s.editHidden && s.lostLedger
 	switch conditions.GetReason(obj, "Ready") {
 	case v1alpha1.ValueLostReason:
 		return lost
