@@ -1,4 +1,4 @@
-package tenancy
+package tenancy_test
 
 import (
 	"math/rand/v2"
@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/tenancy"
 	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
@@ -37,7 +38,7 @@ func TestNoTwoNamespacesShareAnEntry(t *testing.T) {
 			for range 1 + rng.IntN(5) {
 				key += pieces[rng.IntN(len(pieces))]
 			}
-			if definition.CheckKey(key) == nil && Allow(v1alpha1.Tenancy{}, definition.Separator, namespace, key, true) == nil {
+			if definition.CheckKey(key) == nil && tenancy.Allow(v1alpha1.Tenancy{}, definition.Separator, namespace, key, true) == nil {
 				if other, taken := writers[store.entry(key)]; taken {
 					require.Equal(t, other, namespace, "%s: %s", name, key)
 				}
@@ -51,7 +52,7 @@ func TestNoTwoNamespacesShareAnEntry(t *testing.T) {
 func TestSharedPathsAreReadOnlyAndEndAtASeparator(t *testing.T) {
 	rules := v1alpha1.Tenancy{SharedPaths: []string{"shared/", "certs/root"}}
 	for key, readable := range map[string]bool{"shared/smtp": true, "certs/root": true, "certs/root/2": true, "shared2/x": false, "certs/root2": false, "certs": false} {
-		require.Equal(t, readable, Allow(rules, "/", "shop", key, false) == nil, key)
-		require.Error(t, Allow(rules, "/", "shop", key, true))
+		require.Equal(t, readable, tenancy.Allow(rules, "/", "shop", key, false) == nil, key)
+		require.Error(t, tenancy.Allow(rules, "/", "shop", key, true))
 	}
 }

@@ -44,3 +44,13 @@ func (r *Record) Holds(key string, data []byte) bool {
 	return bytes.Equal(data, entry.Data) || bytes.Equal(data, entry.Previous) ||
 		slices.ContainsFunc(r.SetAside, func(a Aside) bool { return a.Is(key, data) })
 }
+
+// NewestAside returns the last bytes that a side had for a key, or the zero Aside.
+func NewestAside(asides []Aside, key string, from Side) Aside {
+	for _, a := range slices.Backward(asides) {
+		if a.Key == key && a.From == from {
+			return a
+		}
+	}
+	return Aside{}
+}

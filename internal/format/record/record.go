@@ -246,3 +246,11 @@ func decode(data []byte, into any, header *Header) error {
 	}
 	return nil
 }
+
+// LastSpec returns the part of a spec that the Secret was last rendered from, if the record, which may be nil, has it.
+func (r *Record) LastSpec() (spec v1alpha1.GeneratedSecretSpec, has bool) {
+	if r == nil || json.Unmarshal(r.Spec, &spec) != nil {
+		return v1alpha1.GeneratedSecretSpec{}, false
+	}
+	return spec, true
+}

@@ -1,0 +1,131 @@
+package history
+
+import (
+	"bytes"
+
+	"github.com/holdfast-dev/holdfast/internal/core/dict"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+)
+
+// Relation is how one copy of a value stands to another.
+type Relation int
+
+// The relations.
+const (
+	// Same is one version. Either copy may lack its bytes, or have them in another encoding.
+	Same Relation = iota
+	// Ahead is a later version than the other, and Behind an earlier one.
+	Ahead
+	Behind
+	// Forked is other bytes where neither copy follows from the other.
+	Forked
+)
+
+// Compare says which of two copies of a value, from one lineage, is newer.
+func Compare(ours, theirs record.Entry) Relation {
+	switch {
+	case ours.Version > theirs.Version:
+		return Ahead
+	case ours.Version < theirs.Version:
+		return Behind
+	case ours.Spelling == theirs.Spelling && !ours.Lost() && !theirs.Lost() && !bytes.Equal(ours.Data, theirs.Data):
+		return Forked
+	}
+	return Same
+}
+
+// Kind is where a copy of a value is from, which says how much it can know.
+type Kind int
+
+// The kinds of copy.
+const (
+	// FromRecord has the bytes, the previous ones and all bookkeeping.
+	FromRecord Kind = iota
+	// FromStamp has the bookkeeping that is no secret and, if the Secret's key is intact, the bytes.
+	FromStamp
+	// FromStatus has little more than a version.
+	FromStatus
+)
+
+// Merge returns what two copies of a value know between them, and how ours stood to theirs.
+// The later version wins. If they are Forked, ours stays, and the caller must choose or report.
+func Merge(ours, theirs record.Entry, kind Kind) (record.Entry, Relation) {
+	relation := Compare(ours, theirs)
+	switch {
+	case relation == Behind, relation == Same && ours.Lost() && kind != FromRecord:
+		return advance(ours, theirs, kind), relation
+	case kind == FromRecord:
+		return complete(ours, theirs), relation
+	}
+	return ours, relation
+}
+
+// advance moves on to their version. Our bytes become its previous ones, unless another version came in between.
+func advance(ours, theirs record.Entry, kind Kind) record.Entry {
+	next := Supersede(ours, theirs.Info)
+	next.Data = theirs.Data
+	skipped := ours.Version != theirs.Replaces && !ours.Lost()
+	if kind == FromStatus { // It does not say which version it replaces.
+		skipped = ours.Version != theirs.Version-1
+	}
+	if skipped {
+		next.Previous, next.PreviousSpelling = nil, ""
+	}
+	return next
+}
+
+// complete adds the bytes that ours lacks: its own, or the previous ones that a template shows.
+func complete(ours, theirs record.Entry) record.Entry {
+	same := ours.Version == theirs.Version && ours.CreatedAt.Equal(theirs.CreatedAt)
+	switch {
+	case same && ours.Lost() && !theirs.Lost() && !theirs.Revoked:
+		theirs.Revision, theirs.PreviousInUse = max(theirs.Revision, ours.Revision), ours.PreviousInUse
+		return theirs
+	case !ours.PreviousInUse || len(ours.Previous) > 0:
+	case same:
+		ours.Previous, ours.PreviousSpelling, ours.GraceFrom = theirs.Previous, theirs.PreviousSpelling, theirs.GraceFrom
+	case theirs.Version == ours.Replaces && !theirs.Lost():
+		before := Supersede(theirs, ours.Info)
+		ours.Previous, ours.PreviousSpelling = before.Previous, before.PreviousSpelling
+	}
+	return ours
+}
+
+// Fill returns ours with the bytes that it lacks, as far as another record's entry has them. It never moves on to a later version.
+func Fill(ours, theirs record.Entry) record.Entry {
+	if merged, relation := Merge(ours, theirs, FromRecord); relation != Behind {
+		return merged
+	}
+	return ours
+}
+
+// Supersede returns the entry for a later version, as yet without its bytes.
+func Supersede(old record.Entry, info record.Info) record.Entry {
+	next := record.Entry{Info: info, Previous: old.Data}
+	next.Revision = max(old.Revision, info.Revision)
+	if next.Synced == nil {
+		next.Synced = old.Synced
+	}
+	switch {
+	case old.Lost():
+		next.Previous, next.PreviousSpelling = old.Previous, old.PreviousSpelling
+	case !old.Verbatim:
+		next.PreviousSpelling = old.Spelling
+	}
+	return next
+}
+
+// Outrank returns the winner of a conflict under a version above the loser's, so that no copy of the loser is taken for the newer one.
+func Outrank(winner, loser record.Entry) record.Entry {
+	if winner.Version < loser.Version || winner.Version == loser.Version && winner.Spelling == loser.Spelling {
+		winner.Version = loser.Version + 1
+	}
+	return winner
+}
+
+// MovedOn reports whether a has a value that b has never had.
+func MovedOn(a, b *record.Record) bool { return anyIs(a, b, Ahead) || anyIs(a, b, Forked) }
+
+func anyIs(a, b *record.Record, relation Relation) bool {
+	return dict.Any(a.Values, func(name string, entry record.Entry) bool { return Compare(entry, b.Values[name]) == relation })
+}

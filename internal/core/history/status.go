@@ -1,0 +1,56 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+)
+
+// Reported returns what an object's status says of a value, or the zero ValueStatus.
+func Reported(obj *v1alpha1.GeneratedSecret, name string) v1alpha1.ValueStatus {
+	if i := slices.IndexFunc(obj.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == name }); i >= 0 {
+		return obj.Status.Values[i]
+	}
+	return v1alpha1.ValueStatus{}
+}
+
+// WithStatus returns a record with what only the status remembers: that a value, or a newer version of it, once existed.
+func WithStatus(r *record.Record, status v1alpha1.GeneratedSecretStatus) *record.Record {
+	r = r.Clone()
+	sameLineage := status.Published.Lineage == r.Lineage
+	if sameLineage && r.Sequence < status.Published.Sequence {
+		// The record is from before the last publication, so it cannot say what that held.
+		r.Sequence, r.Digest, r.Spec = status.Published.Sequence, "", nil
+	}
+	for _, seen := range status.Values {
+		entry, known := r.Values[seen.Name]
+		if theirs := statusCopy(seen); !known || sameLineage && Compare(entry, theirs) == Behind {
+			if sameLineage {
+				theirs.Credential = attemptAt(r, seen)
+			}
+			entry, _ = Merge(entry, theirs, FromStatus)
+		}
+		entry.Revision = max(entry.Revision, seen.Revision)
+		r.Values[seen.Name] = entry
+	}
+	return r
+}
+
+func statusCopy(seen v1alpha1.ValueStatus) record.Entry {
+	info := record.Info{Version: seen.Version, Origin: seen.Origin, CreatedAt: seen.CreatedAt.UTC(), Source: record.Source(seen.Source)}
+	if seen.PreviousInUse {
+		info.Replaces, info.PreviousInUse = seen.Version-1, true
+	}
+	return record.Entry{Info: info}
+}
+
+// attemptAt is for a restored record that knows a version only as an attempt. Left as one, its credential would be revoked while in use.
+func attemptAt(r *record.Record, seen v1alpha1.ValueStatus) *record.Credential {
+	for _, debt := range slices.Backward(r.Ledger) {
+		if debt.State == record.Pending && debt.Value == seen.Name && debt.Version == seen.Version {
+			return &debt.Credential
+		}
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/dict"
+	"github.com/holdfast-dev/holdfast/internal/core/draft"
+	"github.com/holdfast-dev/holdfast/internal/core/order"
+	"github.com/holdfast-dev/holdfast/internal/core/prose"
+	"github.com/holdfast-dev/holdfast/internal/core/publish"
+)
+
+// News describes a write of the Secret. It compares the record with what was last
+// published, so it is just as right when an earlier reconcile stored the record and then failed.
+func News(d draft.Draft, w *publish.SecretWrite) string {
+	byVerb := map[string][]string{}
+	for _, name := range d.Spec.Names {
+		if verb := verbFor(d, name); verb != nothing {
+			byVerb[verb] = append(byVerb[verb], name)
+		}
+	}
+	var parts []string
+	for _, verb := range dict.Keys(byVerb) {
+		parts = append(parts, verb+" "+prose.Quote(byVerb[verb]...))
+	}
+	switch {
+	case d.Carried != nil:
+		parts = append(parts, fmt.Sprintf("carried the values over from Secret %q", d.Carried.Secret))
+	case w.Undoes != "" && d.Live.Exists:
+		parts = append(parts, "undid an edit by "+w.Undoes)
+	case len(parts) == 0:
+		parts = append(parts, "no value changed")
+	}
+	if len(w.SetAside) > 0 {
+		parts = append(parts, "set aside the bytes that it found in "+prose.Quote(w.SetAside...))
+	}
+	action := "updated"
+	if !d.Live.Exists || w.Recreate {
+		action = "created"
+	}
+	return fmt.Sprintf("Secret %q %s: %s", d.Target.Name, action, strings.Join(parts, "; "))
+}
+
+const nothing = "-"
+
+// verbFor says what has happened to a value since it was last published. Most verbs are its origin.
+func verbFor(d draft.Draft, name string) string {
+	entry, last := d.Entry(name), d.LastPublished(name)
+	switch {
+	case entry.Version > last.Version && order.Order{Verb: order.Rollback, Value: name, Version: last.Version}.IsOn(d.Object):
+		return "rolled back"
+	case entry.Origin == v1alpha1.OriginRestored && (d.Stored == nil || d.Stored.Values[name].Version < entry.Version):
+	case entry.Version == last.Version && last.Spelling != "" && last.Spelling != entry.Spelling && !entry.Lost():
+		return "re-encoded"
+	case entry.Version <= last.Version || entry.MadeFor != d.Object.UID:
+		return nothing
+	case entry.Origin == v1alpha1.OriginGenerated && entry.Version > 1 && d.Spec.IsDerived(name):
+		return "renewed"
+	case entry.Origin == v1alpha1.OriginGenerated && entry.Version > 1:
+		return "rotated"
+	}
+	return string(entry.Origin)
+}

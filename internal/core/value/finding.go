@@ -1,0 +1,143 @@
+package value
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/holdfast-dev/holdfast/internal/core/draft"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+)
+
+// finding is what it means that the Secret has other bytes for a value than the record.
+type finding int
+
+const (
+	// drift is an edit or an old copy, which publishing undoes.
+	drift finding = iota
+	// thereFirst is the key of a value that Holdfast has never had.
+	thereFirst
+	// wonTheRace reached the Secret before the record's bytes were ever published.
+	wonTheRace
+	// rewritten is the work of a keeper, or of the program that writes an existing value.
+	rewritten
+	// oldRewrite is such work from before the value's last change. A backup or a rename back has brought it.
+	oldRewrite
+	// putBack is a lost value that someone has typed in again.
+	putBack
+	// unsure is in the place of a lost value, and cannot be told from an edit or a leftover.
+	unsure
+	// inCompany was changed together with keys that Holdfast does not keep, so undoing it could split a pair.
+	inCompany
+	// editOfLocked is drift, unless the keys that it belongs with are in conflict.
+	editOfLocked
+)
+
+// findingOf classifies a key that differs. rewriters are the programs that have just changed existing values.
+func findingOf(d draft.Draft, name string, rewriters []string) finding {
+	if !d.Knows(name) {
+		return thereFirst
+	}
+	entry, locked := d.Entry(name), d.Spec.IsLocked(name)
+	aside, _ := d.Aside(name, d.Live.Data[name]) // If it is held, a restore may have dropped the program's field manager.
+	byProgram := isSetByKeeper(d, name) || aside.Held || slices.ContainsFunc(d.Live.Writers(name), func(manager string) bool { return slices.Contains(rewriters, manager) })
+	unconfirmed := d.NeverPublished(name) || d.Spec.IsDerived(name) && entry.Recipe == "" && !d.IsPublished(name)
+	switch {
+	case byProgram && !entry.Lost() && isFromOldCopy(d, name):
+		return oldRewrite
+	case byProgram:
+		return rewritten
+	case unconfirmed && (!locked || d.Unseen(name)) && !hasLost(d, name):
+		return wonTheRace
+	case entry.Lost() && !d.Stamp.Wrote(name) && !d.Live.FluxManages(name) && !d.CopiedIn && !isEarlierVersion(d, name):
+		return putBack
+	case entry.Lost():
+		return unsure
+	case changedInCompany(d, name), !locked && editedWhileHeld(d, name):
+		return inCompany
+	case locked:
+		return editOfLocked
+	}
+	return drift
+}
+
+// isSetByKeeper reports whether a key's present bytes are a keeper's will.
+func isSetByKeeper(d draft.Draft, name string) bool {
+	if d.Stamp != nil && slices.Contains(d.Stamp.Templates, name) {
+		return false
+	}
+	// Flux writes its inventory last. Until then, its taking a key from Holdfast is the only sign.
+	published := d.Stamp.Wrote(name) || d.Stamp == nil && !d.Spec.Parts[name].Hidden
+	return d.Enforcer(name) != "" || published && d.Live.FluxManages(name) && !d.Live.Manages(name)
+}
+
+// rewritersOf returns the field managers of the programs that have given new bytes to an existing value, or to one that was adopted and is locked.
+func rewritersOf(d draft.Draft, differing []string) (managers []string) {
+	for _, name := range differing {
+		entry := d.Entry(name)
+		if followed := d.Spec.IsExisting(name) || d.Spec.IsLocked(name) && entry.Verbatim; !followed || !d.Knows(name) || d.Live.Manages(name) {
+			continue
+		}
+		// A backup from before the last change was written by a program too, and rolls nothing back.
+		current := d.Stamp != nil && d.Stamp.Values[name].Version >= entry.Version
+		for _, manager := range d.Live.Programs(name) {
+			if current || !d.Live.Restored(manager) && (d.Stamp == nil || !d.Live.WroteStamp(manager)) {
+				managers = append(managers, manager)
+			}
+		}
+	}
+	return managers
+}
+
+// isFromOldCopy reports whether a key is from before its last change, though it has a program's field manager.
+func isFromOldCopy(d draft.Draft, name string) bool {
+	entry, last := d.Entry(name), d.Status.Published
+	if d.Stamp == nil || d.Stamp.Values[name].Version >= entry.Version {
+		return false
+	}
+	overtaken := d.Stamp.Lineage == last.Lineage && d.Stamp.Sequence < last.Sequence || d.Carried != nil || !entry.GraceFrom.IsZero()
+	return overtaken && isEarlierVersion(d, name) || !slices.ContainsFunc(d.Live.Writers(name), func(manager string) bool { return !d.Live.Restored(manager) })
+}
+
+// isEarlierVersion reports whether the Secret's bytes have been the value before.
+func isEarlierVersion(d draft.Draft, name string) bool {
+	data := d.Live.Data[name]
+	aside, _ := d.Aside(name, data)
+	return bytes.Equal(data, d.Entry(name).Previous) || bytes.Equal(data, d.Recalled[name].Data) || aside.From == record.RecordSide ||
+		d.Stored != nil && d.Stored.Lineage == d.Record().Lineage && bytes.Equal(data, d.Stored.Values[name].Data)
+}
+
+// hasLost reports whether the Secret's bytes have lost to the record's, and have yet to be overwritten.
+func hasLost(d draft.Draft, name string) bool {
+	aside, seen := d.Aside(name, d.Live.Data[name]) // Only bytes that were seen, and not taken, are set aside.
+	return seen && (aside.From == record.RecordSide || aside.Ruling != record.SecretSide) || bytes.Equal(d.Live.Data[name], d.Entry(name).Previous)
+}
+
+// changedInCompany reports whether whoever changed an existing value changed keys with it that Holdfast does not keep.
+func changedInCompany(d draft.Draft, name string) bool {
+	if !d.Spec.IsExisting(name) || d.Record().Beside == besideDigest(d) || d.Live.WroteHere(name) {
+		return false
+	}
+	editors := d.Live.Writers(name)
+	for key := range d.Beside() {
+		if slices.ContainsFunc(d.Live.Writers(key), func(manager string) bool { return slices.Contains(editors, manager) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// editedWhileHeld reports whether someone has typed over a program's bytes that were waiting to be followed. The record's belong to the pair before.
+func editedWhileHeld(d draft.Draft, name string) bool {
+	entry := d.Entry(name)
+	return slices.ContainsFunc(d.Asides(), func(a record.Aside) bool {
+		return a.Key == name && a.Held && !bytes.Equal(a.Data, entry.Data) && !a.At.Before(entry.CreatedAt)
+	})
+}
+
+// besideDigest is "" unless there are both existing values and other keys.
+func besideDigest(d draft.Draft) string {
+	if !d.Spec.Any(d.Spec.IsExisting) || len(d.Beside()) == 0 {
+		return ""
+	}
+	return record.DataDigest(d.Beside())
+}

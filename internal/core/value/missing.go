@@ -1,0 +1,86 @@
+package value
+
+import (
+	"fmt"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/draft"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
+	"github.com/holdfast-dev/holdfast/internal/core/prose"
+	"github.com/holdfast-dev/holdfast/internal/core/replica"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+)
+
+// CheckLost reports the values that are Lost, which are never replaced unasked.
+// It leaves out derived ones: those may yet be found in a store, or follow a new input.
+func CheckLost(d draft.Draft, stores replica.Stores) *unready.Problem {
+	lost := d.Spec.Where(func(name string) bool {
+		if !d.Entry(name).Lost() || d.Spec.IsDerived(name) {
+			return false
+		}
+		state, _ := Classify(d, name)
+		return state == Lost
+	})
+	if len(lost) == 0 {
+		return nil
+	}
+	return lostProblem(d, stores, lost...)
+}
+
+// lostProblem gives every way out that the first of the values has.
+func lostProblem(d draft.Draft, stores replica.Stores, names ...string) *unready.Problem {
+	first := names[0]
+	problem := unready.Because(v1alpha1.ValueLostReason, "the current value of %s is in neither Secret %q nor record %q; restore them from a backup",
+		prose.Quote(names...), d.Target.Name, record.Name(d.Target.Name))
+	switch {
+	case d.Spec.IsIssued(first), d.Spec.IsRead(first):
+	case d.Stamp.Wrote(first) || d.Live.FluxManages(first) || d.CopiedIn && d.Live.Data[first] != nil:
+		problem.Message += ", or put the right bytes in the Secret and run " + d.Commands.Resolve(record.SecretSide, first)
+	default:
+		problem.Message += ", or put the right bytes in the Secret under the value's name"
+	}
+	if s := stores.Deciding(first); s != nil && s.Held[first].Data != nil {
+		problem.Message += "; to use the other bytes in " + s.Title + ", run " + d.Commands.Resolve(record.StoreSide, first)
+	}
+	if d.Spec.CanMake(first) {
+		problem.Message += fmt.Sprint("; for a new value, raise rotation.revision above ", d.Entry(first).Revision)
+		if d.Spec.Parts[first].Rotation.Locked {
+			problem.Message += " and unset rotation.locked"
+		}
+	}
+	return problem
+}
+
+// CheckAbsent reports the values that are Absent and may not be generated.
+func CheckAbsent(d draft.Draft) (draft.Draft, *unready.Problem) {
+	absent := d.Spec.Where(func(name string) bool { return !d.Knows(name) })
+	if len(absent) == 0 {
+		return d, nil
+	}
+	e := d.Edit()
+	var missing, encrypted []string
+	for _, name := range absent {
+		inTheWay := ownership.IsCiphertext(d.Live.Data[name])
+		if inTheWay && d.Spec.CanMake(name) {
+			inTheWay = e.Refer(draft.Dispute{Key: name, From: record.RecordSide, Data: d.Live.Data[name]}, record.RecordSide) == draft.Undecided
+		}
+		if inTheWay {
+			encrypted = append(encrypted, name)
+		} else if !d.Spec.CanMake(name) || d.RenameUnmet {
+			missing = append(missing, name)
+		}
+	}
+	switch {
+	case len(encrypted) > 0:
+		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "Secret %q holds SOPS ciphertext in %s; have Flux decrypt it, or run %s to generate a new value and keep the ciphertext",
+			d.Target.Name, prose.Quote(encrypted...), d.Commands.Resolve(record.RecordSide, encrypted...))
+	case len(missing) > 0 && d.RenameUnmet:
+		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "spec.renamedFrom: no Secret or record goes by the name %q; correct the name, restore them, or remove the field to generate %s",
+			d.Spec.RenamedFrom, prose.Quote(missing...))
+	case len(missing) > 0:
+		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "Secret %q has no value for %s, declared as existing; put it in the Secret, or choose a source that generates",
+			d.Target.Name, prose.Quote(missing...))
+	}
+	return e.Draft, nil
+}
