@@ -149,7 +149,7 @@ func (b *Backends) connect(ctx context.Context, obj backendObject) (connection, 
 	env := b.Env
 	env.Namespace = obj.GetNamespace()
 	open := func(ctx context.Context) (backend.Client, error) { return definition.Open(ctx, env) }
-	return connection{Backend: pool.Backend{ID: strings.Join(id, " "), Service: definition.Service, Open: open}, Definition: definition}, nil
+	return connection{Backend: pool.Backend{ID: strings.Join(id, " "), Service: definition.Service, Limits: definition.Limits, Open: open}, Definition: definition}, nil
 }
 
 func unreadable(name string, err error) *plan.Problem {

@@ -140,7 +140,7 @@ func (r *GeneratedSecretReconciler) issue(ctx context.Context, obj *v1alpha1.Gen
 		key, credential := setbackKeyOf(obj, debt.Value), credentialFor(obj.Namespace, debt.Credential)
 		credential.OwnRoleOnly = conn.ownRoleOnly
 		var issued backend.Issued
-		r.Backends.Pool.Line(conn.Backend).OnceBy("issue", debt.IssueBy, func(ctx context.Context, client backend.Client) (err error) {
+		r.Backends.Pool.Line(conn.Backend).OnceBy("issue", conn.Backend.Limits.IssueDeadline(debt.IssueBy), func(ctx context.Context, client backend.Client) (err error) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}

@@ -17,59 +17,48 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/provider/vault"
 )
 
+// catalogue has every provider. Its order is that in which a message names the sources of a value that has several.
+var catalogue = []connect.Provider{
+	vault.Provider,
+	azure.Provider,
+	aws.Provider,
+	gcp.Provider,
+	kubernetes.Provider,
+	grafana.Provider,
+	postgres.Provider,
+	plugin.Provider,
+}
+
 var errNoService = errors.New("spec names no service")
 
 // Define returns the definition of a backend, with no I/O. An error names the field that is wrong.
-func Define(spec *v1alpha1.SecretBackendSpec) (*connect.Definition, error) {
-	switch {
-	case spec.Vault != nil:
-		return named("vault")(vault.Define(*spec.Vault))
-	case spec.AzureKeyVault != nil:
-		return named("azureKeyVault")(azure.Define(*spec.AzureKeyVault))
-	case spec.AWSSecretsManager != nil:
-		return named("awsSecretsManager")(aws.Define(*spec.AWSSecretsManager))
-	case spec.GCPSecretManager != nil:
-		return named("gcpSecretManager")(gcp.Define(*spec.GCPSecretManager))
-	case spec.Kubernetes != nil:
-		return named("kubernetes")(kubernetes.Define(*spec.Kubernetes))
-	case spec.Grafana != nil:
-		return named("grafana")(grafana.Define(*spec.Grafana))
-	case spec.Postgres != nil:
-		return named("postgres")(postgres.Define(*spec.Postgres))
-	case spec.Plugin != nil:
-		return named("plugin")(plugin.Define(*spec.Plugin))
+func Define(backend *v1alpha1.SecretBackendSpec) (*connect.Definition, error) {
+	for _, p := range catalogue {
+		if !p.IsSet(backend) {
+			continue
+		}
+		d, err := p.Define(backend)
+		if err != nil {
+			return nil, err
+		}
+		d.Service = p.Field
+		for _, source := range p.Sources {
+			d.Sources = append(d.Sources, source.Field)
+		}
+		return d, nil
 	}
 	return nil, errNoService
 }
 
-func named(service string) func(*connect.Definition, error) (*connect.Definition, error) {
-	return func(d *connect.Definition, err error) (*connect.Definition, error) {
-		if d != nil {
-			d.Service = service
-		}
-		return d, err
-	}
-}
-
-// Requests is the spec.Catalogue of the built-in providers.
+// Requests is the spec.Catalogue of the built-in providers. It allocates nothing for a value that no provider serves.
 var Requests spec.Catalogue = func(v v1alpha1.Value) (requests []spec.Request) {
-	if s := v.GrafanaToken; s != nil {
-		parameters, err := grafana.Parameters(*s)
-		requests = append(requests, spec.Request{
-			Source: grafana.Source, Backend: s.BackendRef, Parameters: parameters, Issued: true, Account: grafana.ServiceAccount, Adjustable: grafana.Role, Invalid: err,
-		})
-	}
-	if s := v.PostgresUser; s != nil {
-		parameters, err := postgres.Parameters(*s)
-		requests = append(requests, spec.Request{
-			Source: postgres.Source, Backend: s.BackendRef, Parameters: parameters, Issued: true, TakesTurns: true, Details: []string{postgres.Username}, Invalid: err,
-		})
-	}
-	if s := v.PluginValue; s != nil {
-		requests = append(requests, spec.Request{Source: plugin.ValueSource, Backend: s.BackendRef, Parameters: s.Parameters})
-	}
-	if s := v.PluginCredential; s != nil {
-		requests = append(requests, spec.Request{Source: plugin.CredentialSource, Backend: s.BackendRef, Parameters: s.Parameters, Issued: true})
+	for _, p := range catalogue {
+		for _, source := range p.Sources {
+			if request := source.Request(v); request != nil {
+				request.Source = source.Field
+				requests = append(requests, *request)
+			}
+		}
 	}
 	return requests
 }

@@ -36,10 +36,15 @@ func alternatives[T any](t *testing.T, file string) map[string]T {
 	return all
 }
 
-func TestEveryServiceIsRegistered(t *testing.T) {
+func TestEveryServiceIsRegisteredUnderItsName(t *testing.T) {
 	for name, spec := range alternatives[v1alpha1.SecretBackendSpec](t, "secretbackend_types.go") {
-		_, err := Define(&spec)
-		require.NotErrorIs(t, err, errNoService, "add %s to Define", name)
+		var fields []string
+		for _, p := range catalogue {
+			if p.IsSet(&spec) {
+				fields = append(fields, p.Field)
+			}
+		}
+		require.Equal(t, []string{name}, fields, "add the provider of %s to the catalogue", name)
 	}
 }
 
@@ -48,7 +53,12 @@ func TestEverySourceIsRegisteredUnderItsName(t *testing.T) {
 		if name != "password" {
 			value.Password = &v1alpha1.Password{} // The refusal of two sources names both.
 			_, err := Requests.Parts(map[string]v1alpha1.Value{"a": value}, "a")
-			require.ErrorContains(t, err, fmt.Sprintf("both password and %s;", name), "add %s to Parts or draftsOf", name)
+			require.ErrorContains(t, err, fmt.Sprintf("both password and %s;", name), "add %s to Parts or to its provider's Sources", name)
 		}
 	}
+}
+
+func TestAGeneratedValueCostsTheCatalogueNoAllocation(t *testing.T) {
+	value := v1alpha1.Value{Password: &v1alpha1.Password{}}
+	require.Zero(t, testing.AllocsPerRun(10, func() { Requests(value) }))
 }

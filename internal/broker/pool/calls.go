@@ -13,7 +13,7 @@ type Question struct {
 	kind string // For metrics.
 	key  key
 	call func(context.Context, backend.Client) (backend.Entry, error)
-	// deadline, if set, takes the place of callTimeout.
+	// deadline, if set, takes the place of the backend's CallTimeout.
 	deadline time.Time
 }
 

@@ -9,18 +9,11 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
-const (
-	// callsAtOnce is the limit for one backend.
-	callsAtOnce = 8
-
-	// callTimeout bounds a call that has no deadline of its own, with its login and all its requests.
-	callTimeout = 20 * time.Second
-)
-
 // lane is one backend's client and queue.
 type lane struct {
 	pool    *Pool
 	service string
+	limits  connect.Limits
 	client  *connect.Login[backend.Client]
 	slots   map[key]*slot
 
@@ -32,7 +25,7 @@ type lane struct {
 }
 
 func newLane(p *Pool, b Backend) *lane {
-	return &lane{pool: p, service: b.Service, slots: map[key]*slot{}, client: connect.NewLogin(func(ctx context.Context) (backend.Client, time.Duration, error) {
+	return &lane{pool: p, service: b.Service, limits: b.Limits.WithDefaults(), slots: map[key]*slot{}, client: connect.NewLogin(func(ctx context.Context) (backend.Client, time.Duration, error) {
 		client, err := b.Open(ctx)
 		return client, 0, err
 	})}
@@ -65,7 +58,7 @@ func (l *lane) next() *slot {
 }
 
 func (l *lane) pump() {
-	for l.running < callsAtOnce && !time.Now().Before(l.pausedUntil) && l.pool.ctx.Err() == nil {
+	for l.running < l.limits.Concurrency && !time.Now().Before(l.pausedUntil) && l.pool.ctx.Err() == nil {
 		s := l.next()
 		if s == nil {
 			return
@@ -119,7 +112,7 @@ func (l *lane) call(q Question, w *authored) (entry backend.Entry, safe *backend
 			entry, safe = backend.Entry{}, connect.ErrBadReply
 		}
 	}()
-	ctx, cancel := context.WithDeadline(l.pool.ctx, cmp.Or(q.deadline, time.Now().Add(callTimeout)))
+	ctx, cancel := context.WithDeadline(l.pool.ctx, cmp.Or(q.deadline, time.Now().Add(l.limits.CallTimeout)))
 	defer cancel()
 	if err := ctx.Err(); err != nil {
 		return backend.Entry{}, connect.Safe(err)
@@ -153,7 +146,7 @@ func (l *lane) heed(err *backend.Error, began time.Time) {
 			l.pausedUntil, l.throttled = until, err
 			l.after(delay, l.pump)
 		}
-	case l.outages >= callsAtOnce:
+	case l.outages >= l.limits.Concurrency:
 		// The store is down. Say so now, instead of after a timeout for each poll in the queue.
 		for _, s := range l.routine {
 			if s.state == queued {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
 // Backend is a way to reach a service. Backends with one ID share a client and a queue.
@@ -22,7 +23,9 @@ type Backend struct {
 	ID string
 	// Service is its kind, for metrics.
 	Service string
-	Open    func(context.Context) (backend.Client, error)
+	// Limits are its provider's.
+	Limits connect.Limits
+	Open   func(context.Context) (backend.Client, error)
 }
 
 // Asker is who wants an entry, and how recent.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
 // scripted is a store whose every call takes a second of synctest's clock.
@@ -94,10 +95,27 @@ func TestADeadStoreIsReportedToAllSoonAndHoldsUpNoOther(t *testing.T) {
 		p.Ask(alive.backend(), Read(query("k")), asker("k"))
 		pass(time.Second)
 		require.Equal(t, "1", p.Ask(alive.backend(), Read(query("k")), asker("k")).Entry.Version)
-		require.EqualValues(t, callsAtOnce, dead.reads.Load())
+		require.EqualValues(t, 8, dead.reads.Load())
 
-		pass(callTimeout)
+		pass(20 * time.Second)
 		require.EqualError(t, p.Ask(dead.backend(), Read(query(999)), asker(999)).Err, "no reply in time")
+	})
+}
+
+func TestABackendHasItsProvidersLimits(t *testing.T) {
+	inPool(t, func(t *testing.T, p *Pool) {
+		store := &scripted{read: func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }}
+		slow := store.backend()
+		slow.Limits = connect.Limits{Concurrency: 2, CallTimeout: time.Minute}
+		for i := range 10 {
+			p.Ask(slow, Read(query(i)), asker(i))
+		}
+		pass(time.Minute - time.Second)
+		require.EqualValues(t, 2, store.reads.Load())
+		require.True(t, p.Ask(slow, Read(query(9)), asker(9)).Pending)
+
+		pass(time.Second)
+		require.EqualError(t, p.Ask(slow, Read(query(9)), asker(9)).Err, "no reply in time")
 	})
 }
 

@@ -17,11 +17,17 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
+// Provider describes the store.
+var Provider = connect.Provider{
+	Field:  "awsSecretsManager",
+	IsSet:  func(s *v1alpha1.SecretBackendSpec) bool { return s.AWSSecretsManager != nil },
+	Define: func(s *v1alpha1.SecretBackendSpec) (*connect.Definition, error) { return define(*s.AWSSecretsManager) },
+}
+
 // With no colon, a key cannot be an ARN, which would name an entry in a second way.
 var checkKey = connect.Matching(`^[-/_+=.@a-zA-Z0-9]{1,512}$`, "a name, not an ARN: letters, digits and any of / _ + = . @ -")
 
-// Define describes the store.
-func Define(spec v1alpha1.AWSSecretsManager) (_ *connect.Definition, err error) {
+func define(spec v1alpha1.AWSSecretsManager) (_ *connect.Definition, err error) {
 	var endpoint *string
 	if spec.Endpoint != "" {
 		if spec.Endpoint, err = connect.Address(spec.Endpoint, spec.Insecure); err != nil {

@@ -22,6 +22,13 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
+// Provider describes the store.
+var Provider = connect.Provider{
+	Field:  "azureKeyVault",
+	IsSet:  func(s *v1alpha1.SecretBackendSpec) bool { return s.AzureKeyVault != nil },
+	Define: func(s *v1alpha1.SecretBackendSpec) (*connect.Definition, error) { return define(*s.AzureKeyVault) },
+}
+
 var (
 	// clouds is an allow-list, because the server at the address says which token it wants.
 	clouds = map[string]cloud.Configuration{
@@ -33,8 +40,7 @@ var (
 	checkKey     = connect.Matching(`^[-a-zA-Z0-9]{1,127}$`, "1 to 127 letters, digits and hyphens")
 )
 
-// Define describes the store.
-func Define(spec v1alpha1.AzureKeyVault) (*connect.Definition, error) {
+func define(spec v1alpha1.AzureKeyVault) (*connect.Definition, error) {
 	address, _ := connect.Address(spec.Address, false)
 	address = strings.TrimSuffix(address, ":443")
 	match := vaultAddress.FindStringSubmatch(address)

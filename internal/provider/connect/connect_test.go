@@ -51,3 +51,12 @@ func TestLoginIsRenewedBeforeItEndsAndAFailureIsNotHammered(t *testing.T) {
 		require.Equal(t, []int{5, 6, 6, 7}, []int{after(time.Hour), after(time.Minute), after(3 * time.Minute), after(time.Minute)})
 	})
 }
+
+func TestAProviderCanOnlyShortenAnAttemptToIssue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		recorded := time.Now().Add(time.Minute)
+		for own, want := range map[time.Duration]time.Duration{0: time.Minute, time.Second: time.Second, time.Hour: time.Minute} {
+			require.Equal(t, want, time.Until(Limits{IssueTimeout: own}.IssueDeadline(recorded)))
+		}
+	})
+}

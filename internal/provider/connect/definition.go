@@ -15,8 +15,11 @@ import (
 
 // Definition is what can be known of a backend without reaching it.
 type Definition struct {
-	// Service is the name of its field in the spec.
+	// Service is the name of its field in the spec, and Sources lists the sources that it makes values for.
+	// The catalogue fills in both from the Provider.
 	Service string
+	Sources []string
+
 	// Location tells this store's entries from another's. It goes into stored
 	// records, so it must not change between releases.
 	Location string
@@ -27,9 +30,10 @@ type Definition struct {
 	// CheckKey refuses a key that the store would refuse, or read as another key.
 	// It is nil if the backend is no store.
 	CheckKey func(key string) error
-	// Sources lists the sources that it makes values for, and Wants checks their parameters.
-	Sources []string
-	Wants   func(parameters map[string]string) (Wants, error)
+	// Wants checks the parameters of a value from one of the Sources.
+	Wants func(parameters map[string]string) (Wants, error)
+	// Limits bound the calls to it.
+	Limits Limits
 
 	// Secrets and ServiceAccounts are all that Open reads.
 	Secrets, ServiceAccounts []v1alpha1.ObjectRef

@@ -18,10 +18,16 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
+// Provider describes the store.
+var Provider = connect.Provider{
+	Field:  "gcpSecretManager",
+	IsSet:  func(s *v1alpha1.SecretBackendSpec) bool { return s.GCPSecretManager != nil },
+	Define: func(s *v1alpha1.SecretBackendSpec) (*connect.Definition, error) { return define(*s.GCPSecretManager) },
+}
+
 var checkKey = connect.Matching(`^[-_a-zA-Z0-9]{1,255}$`, "1 to 255 letters, digits, hyphens and underscores")
 
-// Define describes the store.
-func Define(spec v1alpha1.GCPSecretManager) (*connect.Definition, error) {
+func define(spec v1alpha1.GCPSecretManager) (*connect.Definition, error) {
 	d := &connect.Definition{Location: "gcp " + spec.Project, Separator: "--", CheckKey: checkKey}
 	switch {
 	case spec.Auth.ServiceAccountRef != nil:

@@ -39,11 +39,11 @@ func (g *issuer) Prepare(ctx context.Context, c backend.Credential) (string, err
 	if err != nil {
 		return "", err
 	}
-	found, err := g.byName(ctx, c.Parameters[ServiceAccount])
+	found, err := g.byName(ctx, c.Parameters[accountParameter])
 	if err != nil {
 		return "", err
 	}
-	next, err := nextHandle(parseHandle(c.Handle), org, found, c.Parameters[ServiceAccount])
+	next, err := nextHandle(parseHandle(c.Handle), org, found, c.Parameters[accountParameter])
 	return next.String(), err
 }
 
@@ -98,7 +98,7 @@ func (g *issuer) accountFor(ctx context.Context, c backend.Credential, h handle)
 	if err = cmp.Or(err, otherOrg(h.org, org)); err != nil {
 		return nil, err
 	}
-	name := c.Parameters[ServiceAccount]
+	name := c.Parameters[accountParameter]
 	if h.account != 0 {
 		found, err = g.byID(ctx, h.account)
 	} else {
@@ -109,7 +109,7 @@ func (g *issuer) accountFor(ctx context.Context, c backend.Credential, h handle)
 		return nil, err
 	case found == nil && h.account == 0:
 		found = &account{}
-		return found, g.call(ctx, http.MethodPost, accounts, map[string]string{"name": name, "role": c.Parameters[Role]}, found)
+		return found, g.call(ctx, http.MethodPost, accounts, map[string]string{"name": name, "role": c.Parameters[roleParameter]}, found)
 	case found == nil || !found.goesBy(name):
 		return nil, backend.Errorf(backend.Conflict, "the service account has just been deleted or renamed")
 	}
@@ -117,10 +117,10 @@ func (g *issuer) accountFor(ctx context.Context, c backend.Credential, h handle)
 }
 
 func (g *issuer) keepRole(ctx context.Context, found *account, c backend.Credential) error {
-	if c.LookOnly || found.Role == c.Parameters[Role] {
+	if c.LookOnly || found.Role == c.Parameters[roleParameter] {
 		return nil
 	}
-	return g.call(ctx, http.MethodPatch, found.path(), map[string]string{"name": found.Name, "role": c.Parameters[Role]}, &struct{}{})
+	return g.call(ctx, http.MethodPatch, found.path(), map[string]string{"name": found.Name, "role": c.Parameters[roleParameter]}, &struct{}{})
 }
 
 func (g *issuer) Verify(ctx context.Context, c backend.Credential) error {
@@ -151,7 +151,7 @@ func (g *issuer) Revoke(ctx context.Context, c backend.Credential) error {
 		return err
 	}
 	// With no token of ours on it, the account may be another that was given the name since.
-	own := (parseHandle(c.Handle).own || found.madeByHoldfast()) && (found.holds(c) || found.createdAs(c.Parameters[ServiceAccount]))
+	own := (parseHandle(c.Handle).own || found.madeByHoldfast()) && (found.holds(c) || found.createdAs(c.Parameters[accountParameter]))
 	if found.holds(c) {
 		if err := g.deleteToken(ctx, found, c); err != nil {
 			return err
@@ -184,7 +184,7 @@ func (g *issuer) deleteToken(ctx context.Context, from *account, c backend.Crede
 var accountLocks sync.Map // Of server and name to a connect.Mutex.
 
 func (g *issuer) lock(ctx context.Context, c backend.Credential) (unlock func(), _ error) {
-	entry, _ := accountLocks.LoadOrStore([2]string{g.base, strings.ToLower(c.Parameters[ServiceAccount])}, connect.NewMutex())
+	entry, _ := accountLocks.LoadOrStore([2]string{g.base, strings.ToLower(c.Parameters[accountParameter])}, connect.NewMutex())
 	turn := entry.(connect.Mutex)
 	if err := turn.Lock(ctx); err != nil {
 		return nil, connect.Safe(err)

@@ -54,7 +54,7 @@ func (s *server) answer(code int, when func(*http.Request) bool) {
 // open returns the issuer of a SecretBackend in a namespace, or with "" of a ClusterSecretBackend.
 func (s *server) open(token, namespace string) backend.Issuer {
 	ref := &v1alpha1.SecretKeyRef{ObjectRef: v1alpha1.ObjectRef{Namespace: "shop", Name: "admin"}, Key: "token"}
-	definition, err := Define(v1alpha1.Grafana{Address: s.url, Insecure: true, Auth: v1alpha1.GrafanaAuth{TokenSecretRef: ref}})
+	definition, err := define(v1alpha1.Grafana{Address: s.url, Insecure: true, Auth: v1alpha1.GrafanaAuth{TokenSecretRef: ref}})
 	s.NoError(err)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "admin"}, Data: map[string][]byte{"token": []byte(token)}}
 	client, err := definition.Open(s.t.Context(), connect.Env{Client: fake.NewClientBuilder().WithObjects(secret).Build(), Namespace: namespace, Transport: connect.NewTransport()})
@@ -63,7 +63,7 @@ func (s *server) open(token, namespace string) backend.Issuer {
 }
 
 func credential(account, handle string) backend.Credential {
-	return backend.Credential{ID: strings.ToLower(rand.Text()), Namespace: "shop", Handle: handle, Parameters: map[string]string{ServiceAccount: account, Role: "Editor"}}
+	return backend.Credential{ID: strings.ToLower(rand.Text()), Namespace: "shop", Handle: handle, Parameters: map[string]string{accountParameter: account, roleParameter: "Editor"}}
 }
 
 // issue takes the handle of the last credential, and returns the new one and its key.
@@ -205,7 +205,7 @@ func TestAHandleDoesNotReachAnotherTenantsAccount(t *testing.T) {
 	theirs, key := s.issue(shared, "bank--app", "")
 
 	copied := theirs
-	copied.Parameters = map[string]string{ServiceAccount: "shop--app", Role: "Viewer"}
+	copied.Parameters = map[string]string{accountParameter: "shop--app", roleParameter: "Viewer"}
 	s.Error(shared.Verify(t.Context(), copied))
 	s.Error(shared.Revoke(t.Context(), copied))
 	copied.ID = "another"

@@ -55,7 +55,7 @@ func (g *issuer) locate(ctx context.Context, c backend.Credential) (found *accou
 	if h.account != 0 {
 		found, err = g.byID(ctx, h.account)
 	} else {
-		found, err = g.byName(ctx, c.Parameters[ServiceAccount])
+		found, err = g.byName(ctx, c.Parameters[accountParameter])
 	}
 	if err == nil && !found.holds(c) {
 		found, err = g.confirmAbsence(ctx, c, h, found)
@@ -64,7 +64,7 @@ func (g *issuer) locate(ctx context.Context, c backend.Credential) (found *accou
 	case err != nil:
 		return nil, err
 	case !found.holds(c):
-	case g.shared && !found.goesBy(c.Parameters[ServiceAccount]):
+	case g.shared && !found.goesBy(c.Parameters[accountParameter]):
 		// A tenant of a shared backend can write any ID and handle. Only the name has been checked for it.
 		return nil, backend.Errorf(backend.Rejected, "the token is on a service account that neither has the declared name nor was created under it; rename the account back")
 	case lacksOrg && found.OrgID != 0:

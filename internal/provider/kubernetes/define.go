@@ -17,8 +17,14 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
-// Define describes the store.
-func Define(spec v1alpha1.KubernetesStore) (*connect.Definition, error) {
+// Provider describes the store.
+var Provider = connect.Provider{
+	Field:  "kubernetes",
+	IsSet:  func(s *v1alpha1.SecretBackendSpec) bool { return s.Kubernetes != nil },
+	Define: func(s *v1alpha1.SecretBackendSpec) (*connect.Definition, error) { return define(*s.Kubernetes) },
+}
+
+func define(spec v1alpha1.KubernetesStore) (*connect.Definition, error) {
 	ref := spec.KubeConfigSecretRef
 	d := &connect.Definition{Location: "kubernetes " + spec.Namespace, Fields: true, Separator: "/", CheckKey: checkKey}
 	if ref == nil {

@@ -16,43 +16,55 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	sdk "github.com/holdfast-dev/holdfast/backend/plugin"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
-// The sources that a plugin serves.
-const (
-	ValueSource      = "pluginValue"
-	CredentialSource = "pluginCredential" //nolint:gosec // The name of a field.
-)
+// Provider describes a plugin, which may store, generate and issue values.
+var Provider = connect.Provider{
+	Field:  "plugin",
+	IsSet:  func(s *v1alpha1.SecretBackendSpec) bool { return s.Plugin != nil },
+	Define: func(s *v1alpha1.SecretBackendSpec) (*connect.Definition, error) { return define(*s.Plugin) },
+	Sources: []connect.Source{
+		{Field: "pluginValue", Request: func(v v1alpha1.Value) *spec.Request { return request(v.PluginValue, false) }},
+		{Field: "pluginCredential", Request: func(v v1alpha1.Value) *spec.Request { return request(v.PluginCredential, true) }},
+	},
+}
+
+func request(source *v1alpha1.PluginSource, issued bool) *spec.Request {
+	if source == nil {
+		return nil
+	}
+	return &spec.Request{Backend: source.BackendRef, Parameters: source.Parameters, Issued: issued}
+}
 
 // Narrow, because nothing is known of how a plugin's store reads a key.
 var checkKey = connect.Matching(`^\w[-.\w]*(/\w[-.\w]*)*$`, "names of letters, digits, hyphens, underscores and dots, joined by slashes")
 
-// Define describes the plugin.
-func Define(spec v1alpha1.Plugin) (_ *connect.Definition, err error) {
+func define(settings v1alpha1.Plugin) (_ *connect.Definition, err error) {
 	d := &connect.Definition{
-		Separator: "/", CheckKey: checkKey, ClusterOnly: "spec.plugin", Sources: []string{ValueSource, CredentialSource},
+		Separator: "/", CheckKey: checkKey, ClusterOnly: "spec.plugin",
 		Wants: func(parameters map[string]string) (connect.Wants, error) {
 			return connect.Wants{Role: parameters["role"]}, nil
 		},
 	}
-	socket, isSocket := strings.CutPrefix(spec.Address, "unix://")
+	socket, isSocket := strings.CutPrefix(settings.Address, "unix://")
 	url := "http://plugin"
 	if !isSocket {
-		if url, err = connect.Address(spec.Address, true); err != nil {
+		if url, err = connect.Address(settings.Address, true); err != nil {
 			return nil, fmt.Errorf("spec.plugin.address %w, or with unix://", err)
 		}
-		if spec.CertSecretRef == nil || !strings.HasPrefix(url, "https://") {
+		if settings.CertSecretRef == nil || !strings.HasPrefix(url, "https://") {
 			return nil, errors.New("spec.plugin needs a unix:// address, or an https:// one with certSecretRef")
 		}
-		d.Secrets = []v1alpha1.ObjectRef{*spec.CertSecretRef}
+		d.Secrets = []v1alpha1.ObjectRef{*settings.CertSecretRef}
 	}
-	d.Location = "plugin " + spec.Address
+	d.Location = "plugin " + settings.Address
 
 	d.Open = func(ctx context.Context, env connect.Env) (_ backend.Client, err error) {
 		transport, protocol := env.Transport.Clone(), rpc.WithGRPC()
 		transport.Protocols = &http.Protocols{}
-		if spec.Protocol == "json" {
+		if settings.Protocol == "json" {
 			protocol = rpc.WithProtoJSON()
 			transport.Protocols.SetHTTP1(true)
 		} else {
@@ -63,7 +75,7 @@ func Define(spec v1alpha1.Plugin) (_ *connect.Definition, err error) {
 			transport.Proxy, transport.DialContext = nil, func(ctx context.Context, _, _ string) (net.Conn, error) {
 				return (&net.Dialer{}).DialContext(ctx, "unix", socket)
 			}
-		} else if transport.TLSClientConfig, err = mutualTLS(ctx, env, *spec.CertSecretRef); err != nil {
+		} else if transport.TLSClientConfig, err = mutualTLS(ctx, env, *settings.CertSecretRef); err != nil {
 			return nil, err
 		}
 		return sdk.NewClient(connect.Guard(transport), url, protocol), nil

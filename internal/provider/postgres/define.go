@@ -17,13 +17,20 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
-// Source is the source that this backend serves, and the rest are its parameters.
-const (
-	Source = "postgresUser"
+// Provider describes the issuer.
+var Provider = connect.Provider{
+	Field:   "postgres",
+	IsSet:   func(s *v1alpha1.SecretBackendSpec) bool { return s.Postgres != nil },
+	Define:  func(s *v1alpha1.SecretBackendSpec) (*connect.Definition, error) { return define(*s.Postgres) },
+	Sources: []connect.Source{{Field: "postgresUser", Request: userRequest}},
+}
 
+// The parameters of a login.
+const (
 	roleParameter = "role"
 	nameParameter = "name"
 )
@@ -31,9 +38,19 @@ const (
 // maxIdentifier is the length in bytes past which the server silently shortens a name.
 const maxIdentifier = 63
 
-// Parameters returns the parameters for a value.
-func Parameters(spec v1alpha1.PostgresUser) (map[string]string, error) {
-	parameters := map[string]string{roleParameter: spec.Role, nameParameter: cmp.Or(spec.Name, spec.Role)}
+// usernameDetail is the detail that has the name of the login.
+const usernameDetail = "username"
+
+func userRequest(v v1alpha1.Value) *spec.Request {
+	if v.PostgresUser == nil {
+		return nil
+	}
+	parameters, err := parametersOf(*v.PostgresUser)
+	return &spec.Request{Backend: v.PostgresUser.BackendRef, Parameters: parameters, Issued: true, TakesTurns: true, Details: []string{usernameDetail}, Invalid: err}
+}
+
+func parametersOf(settings v1alpha1.PostgresUser) (map[string]string, error) {
+	parameters := map[string]string{roleParameter: settings.Role, nameParameter: cmp.Or(settings.Name, settings.Role)}
 	_, err := wants(parameters)
 	return parameters, err
 }
@@ -55,9 +72,8 @@ func logins(parameters map[string]string) [2]string {
 	return [2]string{parameters[nameParameter] + "_a", parameters[nameParameter] + "_b"}
 }
 
-// Define describes the issuer.
-func Define(spec v1alpha1.Postgres) (*connect.Definition, error) {
-	address, _ := connect.Address("https://"+strings.TrimSpace(spec.Address), false)
+func define(settings v1alpha1.Postgres) (*connect.Definition, error) {
+	address, _ := connect.Address("https://"+strings.TrimSpace(settings.Address), false)
 	u, _ := url.Parse(address)
 	var port uint16
 	_, err := fmt.Sscanf(cmp.Or(u.Port(), "5432"), "%d", &port)
@@ -65,11 +81,11 @@ func Define(spec v1alpha1.Postgres) (*connect.Definition, error) {
 		return nil, errors.New("spec.postgres.address must be a host or host:port, and not a metadata service's")
 	}
 	d := &connect.Definition{
-		Location: fmt.Sprintf("postgres %s %d", u.Hostname(), port), Separator: "_", Sources: []string{Source}, Wants: wants,
-		Secrets: []v1alpha1.ObjectRef{spec.Auth.PasswordSecretRef.ObjectRef},
+		Location: fmt.Sprintf("postgres %s %d", u.Hostname(), port), Separator: "_", Wants: wants,
+		Secrets: []v1alpha1.ObjectRef{settings.Auth.PasswordSecretRef.ObjectRef},
 	}
-	if spec.CASecretRef != nil {
-		d.Secrets = append(d.Secrets, spec.CASecretRef.ObjectRef)
+	if settings.CASecretRef != nil {
+		d.Secrets = append(d.Secrets, settings.CASecretRef.ObjectRef)
 	}
 
 	d.Open = func(ctx context.Context, env connect.Env) (backend.Client, error) {
@@ -79,7 +95,7 @@ func Define(spec v1alpha1.Postgres) (*connect.Definition, error) {
 			return nil, err
 		}
 		config.Host, config.Port, config.Fallbacks, config.DialFunc = u.Hostname(), port, nil, env.Transport.DialContext
-		config.Database, config.User = cmp.Or(spec.Database, "postgres"), spec.Auth.Username
+		config.Database, config.User = cmp.Or(settings.Database, "postgres"), settings.Auth.Username
 		config.RuntimeParams = map[string]string{"application_name": "holdfast", "client_encoding": "UTF8"}
 		config.DefaultQueryExecMode = pgx.QueryExecModeExec // Works behind a pooler too.
 		config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
@@ -87,17 +103,14 @@ func Define(spec v1alpha1.Postgres) (*connect.Definition, error) {
 			frontend.SetMaxBodyLen(connect.MaxReply)
 			return frontend
 		}
-		if config.Password, err = env.Secret(ctx, spec.Auth.PasswordSecretRef); err != nil {
+		if config.Password, err = env.Secret(ctx, settings.Auth.PasswordSecretRef); err != nil {
 			return nil, err
 		}
-		if !spec.Insecure {
+		if !settings.Insecure {
 			config.TLSConfig = &tls.Config{ServerName: config.Host, MinVersion: tls.VersionTLS12}
-			config.TLSConfig.RootCAs, err = env.Roots(ctx, spec.CASecretRef)
+			config.TLSConfig.RootCAs, err = env.Roots(ctx, settings.CASecretRef)
 		}
 		return &issuer{config}, err
 	}
 	return d, nil
 }
-
-// Username is the detail that has the name of the login.
-const Username = "username"

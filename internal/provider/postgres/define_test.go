@@ -8,7 +8,7 @@ import (
 
 func TestAddressesOfOneServerShareALocation(t *testing.T) {
 	for _, address := range []string{"db", "db:5432", " db:5432\n", "db:05432"} {
-		d, err := Define(v1alpha1.Postgres{Address: address})
+		d, err := define(v1alpha1.Postgres{Address: address})
 		if err != nil {
 			t.Fatalf("%q: %v", address, err)
 		}
@@ -20,7 +20,7 @@ func TestAddressesOfOneServerShareALocation(t *testing.T) {
 
 func TestMalformedAddressesAreRefused(t *testing.T) {
 	for _, address := range []string{"", "db:65536", "db:-1", "db:54x", "db/app"} {
-		if _, err := Define(v1alpha1.Postgres{Address: address}); err == nil {
+		if _, err := define(v1alpha1.Postgres{Address: address}); err == nil {
 			t.Errorf("%q was accepted", address)
 		}
 	}

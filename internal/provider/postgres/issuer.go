@@ -126,7 +126,7 @@ func (p *issuer) Issue(ctx context.Context, c backend.Credential) (backend.Issue
 	comment, _ := json.Marshal(mark{c.Namespace, c.ID, role})
 	roleComment, _ := json.Marshal(mark{Namespace: c.Namespace})
 
-	return backend.Issued{Secret: secret, Details: map[string]string{Username: name}}, p.with(ctx, c, func(s session, l login) error {
+	return backend.Issued{Secret: secret, Details: map[string]string{usernameDetail: name}}, p.with(ctx, c, func(s session, l login) error {
 		privileges, err := s.privileges(ctx, c)
 		former, formerErr := s.login(ctx, l.Role)
 		if err := cmp.Or(err, formerErr, l.checkOwner(name, c)); err != nil {

@@ -18,8 +18,14 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
-// Define describes the store.
-func Define(spec v1alpha1.Vault) (_ *connect.Definition, err error) {
+// Provider describes the store.
+var Provider = connect.Provider{
+	Field:  "vault",
+	IsSet:  func(s *v1alpha1.SecretBackendSpec) bool { return s.Vault != nil },
+	Define: func(s *v1alpha1.SecretBackendSpec) (*connect.Definition, error) { return define(*s.Vault) },
+}
+
+func define(spec v1alpha1.Vault) (_ *connect.Definition, err error) {
 	if spec.Address, err = connect.Address(spec.Address, spec.Insecure); err != nil {
 		return nil, fmt.Errorf("spec.vault.address %w", err)
 	}
