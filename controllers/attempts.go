@@ -58,7 +58,7 @@ func (a *attempts) finish(id string, key setbackKey, result plan.IssueResult) {
 	failures := a.setbacks[key].failures + 1
 	maps.DeleteFunc(a.setbacks, func(k setbackKey, s setback) bool { return k == key || time.Since(s.NotBefore) > time.Hour })
 	if result.Err != nil {
-		a.setbacks[key] = setback{plan.Setback{Message: result.Err.Message, NotBefore: time.Now().Add(retryAfter(failures))}, failures}
+		a.setbacks[key] = setback{plan.Setback{Message: result.Err.Message, NotBefore: time.Now().Add(issuerRetry.Delay(id, failures))}, failures}
 	}
 }
 

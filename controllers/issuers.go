@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/backoff"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
@@ -56,7 +57,5 @@ func credentialFor(namespace string, c record.Credential) backend.Credential {
 	return backend.Credential{ID: c.ID, Namespace: namespace, Parameters: c.Parameters, Handle: c.Handle}
 }
 
-// retryAfter is the pause after so many failed calls to an issuer in a row.
-func retryAfter(failures int) time.Duration {
-	return min(time.Second<<min(failures, 10)/2, 5*time.Minute)
-}
+// issuerRetry spaces out the calls to an issuer that keep failing.
+var issuerRetry = backoff.Policy{First: time.Second, Longest: 5 * time.Minute}

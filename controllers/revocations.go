@@ -99,7 +99,7 @@ func (r *revocations) start(req ctrl.Request, c record.Credential, guard func(co
 				v.done, v.failure = err == nil, err
 			}
 			v.failures++
-			v.notBefore = time.Now().Add(retryAfter(v.failures))
+			v.notBefore = time.Now().Add(issuerRetry.Delay(c.ID, v.failures))
 		})
 		wake()
 	}

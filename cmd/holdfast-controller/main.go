@@ -31,6 +31,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/controllers"
+	"github.com/holdfast-dev/holdfast/internal/backoff"
 	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
@@ -58,6 +59,7 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
+	backoff.Randomize()
 
 	if err := run(ctrl.SetupSignalHandler(), o); err != nil {
 		ctrl.Log.Error(err, "the controller stopped")

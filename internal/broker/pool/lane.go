@@ -167,7 +167,7 @@ func (l *lane) didRead(s *slot, entry backend.Entry, err *backend.Error, began t
 	case s.write != nil || s.outdated:
 		l.enqueue(s, true)
 	case isFailure(err) && s.readFailures <= patience(err):
-		l.readAgain(s, s.readFailures)
+		l.readAgain(s, s.readFailures+1) // Only the read that follows a failed write gets the shortest delay.
 	default:
 		s.answer(entry, err, began)
 	}
@@ -195,7 +195,7 @@ func (l *lane) didWrite(s *slot, w *authored, entry backend.Entry, err *backend.
 			author.wake()
 		}
 		s.known = false
-		l.readAgain(s, author.writeFailures-1)
+		l.readAgain(s, author.writeFailures)
 	}
 
 	if readers := l.slots[key{Query: backend.Query{Key: s.question.key.Key}}]; readers != nil && readers != s && err == nil {
@@ -206,7 +206,7 @@ func (l *lane) didWrite(s *slot, w *authored, entry backend.Entry, err *backend.
 
 func (l *lane) readAgain(s *slot, failures int) {
 	s.state = busy
-	l.after(pause(failures), func() {
+	l.after(quickRetry.Delay(s.subject(), failures), func() {
 		s.state = idle
 		l.enqueue(s, true)
 	})

@@ -88,7 +88,7 @@ func (p *Pool) Ask(b Backend, q Question, asker Asker) Answer {
 	l, s := p.slot(b, q, asker, now)
 
 	if i := s.askers[asker.ID]; i.writeErr != nil && !i.failedAt.Before(asker.Since) {
-		if left := i.failedAt.Add(min(asker.MaxAge, backoff(i.writeFailures))).Sub(now); left > 0 {
+		if left := i.failedAt.Add(min(asker.MaxAge, slowRetry.Delay(s.subject(), i.writeFailures))).Sub(now); left > 0 {
 			return Answer{Err: i.writeErr, AskIn: left}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/backoff"
 )
 
 type state int
@@ -64,8 +65,12 @@ func patience(err *backend.Error) int {
 // briefPause is the longest throttling that is sat out without a word.
 const briefPause = 5 * time.Second
 
-// pause is the delay before such a try.
-func pause(failures int) time.Duration { return 100 * time.Millisecond << min(failures, 5) }
+var (
+	// quickRetry spaces out the tries that are made before a failure is reported.
+	quickRetry = backoff.Policy{First: 100 * time.Millisecond, Longest: 3200 * time.Millisecond}
+	// slowRetry spaces out those that are made afterwards.
+	slowRetry = backoff.Policy{First: time.Second, Longest: 512 * time.Second}
+)
 
 // isFailure is false for the errors that are a proper answer to a read.
 func isFailure(err *backend.Error) bool {
@@ -77,10 +82,11 @@ func (s *slot) retryIn() time.Duration {
 	if !isFailure(s.err) {
 		return math.MaxInt64
 	}
-	return backoff(s.readFailures)
+	return slowRetry.Delay(s.subject(), s.readFailures)
 }
 
-func backoff(failures int) time.Duration { return time.Second << min(failures, 10) / 2 }
+// subject gives each question its own jitter.
+func (s *slot) subject() string { return s.question.key.Key + s.question.key.call }
 
 func (s *slot) memoFor(asker any) []string {
 	if s.written != nil && s.written.author == asker && bytes.Equal(s.written.Entry.Value, s.entry.Value) {

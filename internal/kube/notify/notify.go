@@ -16,18 +16,21 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/record/util"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/backoff"
 )
 
 const (
 	recordTimeout = 5 * time.Second
+	recordTries   = 4
 	backlog       = 4096
 	// farewell is how long a shutdown waits for the backlog.
 	farewell = 2 * time.Second
 )
+
+var recordRetry = backoff.Policy{First: 10 * time.Millisecond, Longest: 250 * time.Millisecond, Factor: 5}
 
 // Dropped counts the events for which the backlog had no room.
 var Dropped = prometheus.NewCounter(prometheus.CounterOpts{
@@ -128,10 +131,15 @@ func (n *Notifier) record(ctx context.Context, about *metav1.PartialObjectMetada
 		Type: e.Type, Reason: e.Reason, Message: e.Message, Count: 1, FirstTimestamp: now, LastTimestamp: now,
 		Source: corev1.EventSource{Component: v1alpha1.ControllerName}, ReportingController: v1alpha1.ControllerName,
 	}
-	transient := func(err error) bool {
-		return ctx.Err() == nil && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err)
-	}
-	return retry.OnError(retry.DefaultBackoff, transient, func() error { return client.IgnoreAlreadyExists(n.cluster.Create(ctx, event.DeepCopy())) })
+	tries := 0
+	return recordRetry.Delays(event.Name).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		tries++
+		err := client.IgnoreAlreadyExists(n.cluster.Create(ctx, event.DeepCopy()))
+		if err == nil || tries == recordTries || ctx.Err() != nil || apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+			return true, err
+		}
+		return false, nil
+	})
 }
 
 func (n *Notifier) queue(post func()) {

@@ -15,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -24,12 +23,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/backoff"
 )
 
 // watchLag is how long a read waits for the watch to show a version that is known to exist.
 const watchLag = 5 * time.Second
 
-var watchPoll = wait.Backoff{Duration: time.Millisecond, Factor: 1.5, Steps: 14}
+var watchPoll = backoff.Policy{First: time.Millisecond, Longest: 292 * time.Millisecond, Factor: 1.5}
 
 // ErrBehind means that the watch has not shown a version that is known to have existed. It may never.
 var ErrBehind = errors.New("the watch on Secrets is behind")
@@ -107,7 +107,7 @@ func (c *Cache) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret, 
 	var err error
 	var behind bool
 	watched := Metadata()
-	if waitErr := watchPoll.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+	if waitErr := watchPoll.Delays(key.Name).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		err, h = c.Metadata.Get(ctx, key, watched), c.load(key)
 		behind = h != nil && (err != nil || h.compare(watched) > 0)
 		return !behind || time.Since(h.since) > watchLag, nil

@@ -48,7 +48,7 @@ func TestLoginIsRenewedBeforeItEndsAndAFailureIsNotHammered(t *testing.T) {
 		failure = errors.New("refused")
 		require.Equal(t, []int{3, 3, 4}, []int{after(time.Hour), after(time.Second), after(time.Second)})
 		failure = &backend.Error{Kind: backend.Unauthenticated, RetryAfter: time.Minute}
-		require.Equal(t, []int{5, 6, 6, 7}, []int{after(time.Hour), after(time.Minute), after(3 * time.Minute), after(time.Minute)})
+		require.Equal(t, []int{5, 6, 6, 7}, []int{after(time.Hour), after(time.Minute), after(3 * time.Minute), after(2 * time.Minute)})
 	})
 }
 

@@ -6,7 +6,10 @@ import (
 	"math"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/backoff"
 )
 
 const (
@@ -21,7 +24,7 @@ const (
 type Login[T any] struct {
 	login func(context.Context) (session T, lifetime time.Duration, err error)
 
-	turn     Mutex
+	turn     *semaphore.Weighted // A lock that a caller can give up waiting for.
 	session  T
 	err      error
 	until    time.Time
@@ -31,7 +34,7 @@ type Login[T any] struct {
 // NewLogin returns a Login that calls login again after four fifths of the
 // lifetime that it returned, or never if that was zero.
 func NewLogin[T any](login func(context.Context) (T, time.Duration, error)) *Login[T] {
-	return &Login[T]{login: login, turn: NewMutex()}
+	return &Login[T]{login: login, turn: semaphore.NewWeighted(1)}
 }
 
 // Get returns the session, logging in if need be.
@@ -41,10 +44,10 @@ func (l *Login[T]) Get(ctx context.Context) (T, error) {
 
 // Renew is Get, but also logs in if the session is one that spent recognises.
 func (l *Login[T]) Renew(ctx context.Context, spent func(T) bool) (none T, _ error) {
-	if err := l.turn.Lock(ctx); err != nil {
+	if err := l.turn.Acquire(ctx, 1); err != nil {
 		return none, err
 	}
-	defer l.turn.Unlock()
+	defer l.turn.Release(1)
 	if time.Now().Before(l.until) && (l.err != nil || !spent(l.session)) {
 		return l.session, l.err
 	}
@@ -56,8 +59,8 @@ func (l *Login[T]) Renew(ctx context.Context, spent func(T) bool) (none T, _ err
 	case err != nil:
 		lifetime = failureMemory
 		if refusal := Safe(err); refusal.Kind == backend.Unauthenticated && refusal.RetryAfter > 0 {
-			lifetime = min(refusal.RetryAfter<<(2*min(l.refusals, 3)), longestRefusal)
 			l.refusals++
+			lifetime = backoff.Policy{First: refusal.RetryAfter, Longest: longestRefusal, Factor: 4}.Delay(refusal.Message, l.refusals)
 		}
 	case lifetime == 0:
 		lifetime = math.MaxInt64

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
@@ -181,13 +183,13 @@ func (g *issuer) deleteToken(ctx context.Context, from *account, c backend.Crede
 }
 
 // accountLocks keep an account from being removed while a token is being added to it.
-var accountLocks sync.Map // Of server and name to a connect.Mutex.
+var accountLocks sync.Map // Of server and name to a *semaphore.Weighted.
 
 func (g *issuer) lock(ctx context.Context, c backend.Credential) (unlock func(), _ error) {
-	entry, _ := accountLocks.LoadOrStore([2]string{g.base, strings.ToLower(c.Parameters[accountParameter])}, connect.NewMutex())
-	turn := entry.(connect.Mutex)
-	if err := turn.Lock(ctx); err != nil {
+	entry, _ := accountLocks.LoadOrStore([2]string{g.base, strings.ToLower(c.Parameters[accountParameter])}, semaphore.NewWeighted(1))
+	turn := entry.(*semaphore.Weighted)
+	if err := turn.Acquire(ctx, 1); err != nil {
 		return nil, connect.Safe(err)
 	}
-	return turn.Unlock, nil
+	return func() { turn.Release(1) }, nil
 }
