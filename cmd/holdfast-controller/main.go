@@ -26,16 +26,24 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/controllers"
+	"github.com/holdfast-dev/holdfast/controllers/generatedsecret"
+	"github.com/holdfast-dev/holdfast/controllers/guard"
+	"github.com/holdfast-dev/holdfast/controllers/issuedcredential"
+	"github.com/holdfast-dev/holdfast/controllers/secretbackend"
 	"github.com/holdfast-dev/holdfast/internal/backoff"
+	"github.com/holdfast-dev/holdfast/internal/broker/backends"
+	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
 	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
+	"github.com/holdfast-dev/holdfast/internal/kube/metrics"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/uninstall"
 	"github.com/holdfast-dev/holdfast/internal/provider"
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 	"github.com/holdfast-dev/holdfast/internal/version"
@@ -84,7 +92,7 @@ func run(ctx context.Context, o options) error {
 	}
 	deployment := client.ObjectKey{Namespace: o.namespace, Name: o.deployment}
 	if o.deployment != "" {
-		if err := controllers.CheckDeployment(ctx, live, deployment); err != nil {
+		if err := uninstall.CheckDeployment(ctx, live, deployment); err != nil {
 			ctrl.Log.Error(err, "--deployment must name the controller's own Deployment; uninstalling will leave its finalizers")
 			o.deployment = ""
 		}
@@ -95,40 +103,41 @@ func run(ctx context.Context, o options) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), letGoTimeout)
 	defer cancel()
-	return errors.Join(err, controllers.LetGo(ctx, live, deployment, o.watched, o.shard))
+	return errors.Join(err, uninstall.LetGo(ctx, live, deployment, o.watched, o.shard))
 }
 
 func setUp(ctx context.Context, mgr ctrl.Manager, live client.Client, o options) error {
 	events, eventsErr := notify.New(ctrl.Log, live, o.eventsAddr, o.namespace)
 	index, indexErr := inventory.New(ctx, mgr.GetConfig(), o.watched)
-	secrets, secretsErr := controllers.NewSecretCache(mgr, o.watched)
+	secrets, secretsErr := caches.NewSecretCache(mgr, o.watched)
 	served, servedErr := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err := errors.Join(eventsErr, indexErr, secretsErr, servedErr); err != nil {
 		return err
 	}
-	reach := &controllers.Backends{
-		Cache: mgr.GetCache(), Secrets: secrets, Pool: pool.New(ctx), Define: provider.Define, Namespace: o.namespace, ClusterScoped: o.watched == "",
+	cached := &caches.Set{Objects: mgr.GetCache(), Secrets: secrets, Inventory: index, Namespace: o.watched}
+	connector := &backends.Connector{
+		Caches: cached, Pool: pool.New(ctx), Define: provider.Define, Namespace: o.namespace,
 		Env: connect.Env{Client: live, Config: mgr.GetConfig(), Transport: connect.NewTransport()},
 	}
-	issuers := &controllers.Issuers{APIReader: live, Process: rand.Text(), Timeout: o.issueTimeout, DefaultGrace: o.defaultGrace, GiveUpAfter: o.giveUpAfter, Confined: o.watched != ""}
-	generated := &controllers.GeneratedSecretReconciler{
-		Client: mgr.GetClient(), Live: live, Discovery: served, Events: events, Inventory: index, Backends: reach, Issuers: issuers,
+	issuing := &issuers.Settings{APIReader: live, Process: rand.Text(), Timeout: o.issueTimeout, DefaultGrace: o.defaultGrace, GiveUpAfter: o.giveUpAfter, Confined: o.watched != ""}
+	generated := &generatedsecret.Reconciler{
+		Client: mgr.GetClient(), Live: live, Discovery: served, Events: events, Caches: cached, Backends: connector, Issuers: issuing,
 		Jobs: jobs.New(ctx, o.concurrentJobs), Shard: o.shard, DefaultGrace: o.defaultGrace, RecordLabels: o.recordLabels,
 	}
-	checks := &controllers.SecretBackendReconciler{Client: mgr.GetClient(), Events: events, Inventory: index, Backends: reach, Shard: o.shard}
-	credentials := &controllers.IssuedCredentialReconciler{Client: mgr.GetClient(), APIReader: live, Events: events, Backends: reach, Issuers: issuers}
-	guard := &controllers.Guard{Client: live, Secrets: secrets, Inventory: index, Events: events, Namespace: o.namespace, OwnerKinds: o.ownerKinds}
+	checks := &secretbackend.Reconciler{Client: mgr.GetClient(), Events: events, Caches: cached, Backends: connector, Shard: o.shard}
+	credentials := &issuedcredential.Reconciler{Client: mgr.GetClient(), APIReader: live, Events: events, Caches: cached, Backends: connector, Issuers: issuing}
+	guarding := &guard.Reconciler{Client: live, Secrets: secrets, Inventory: index, Events: events, Namespace: o.namespace, OwnerKinds: o.ownerKinds}
 
-	metrics.Registry.MustRegister(controllers.Metrics{Cache: mgr.GetCache(), Shard: o.shard, Elected: mgr.Elected(), Guard: guard}, pool.Calls, notify.Dropped)
+	ctrlmetrics.Registry.MustRegister(metrics.Collector{Cache: mgr.GetCache(), Shard: o.shard, Elected: mgr.Elected(), GuardStates: guarding.States}, pool.Calls, notify.Dropped)
 	probes.SetupChecks(mgr, ctrl.Log)
 	workers := func(n int) controller.Options {
 		return controller.Options{MaxConcurrentReconciles: n, RateLimiter: runtimectrl.GetRateLimiter(o.rateLimiter)}
 	}
-	err := cmp.Or(mgr.Add(events), reach.IndexFields(ctx), generated.SetupWithManager(mgr, workers(o.concurrent)), checks.SetupWithManager(mgr))
+	err := cmp.Or(mgr.Add(events), cached.IndexFields(ctx), connector.IndexFields(ctx), generated.SetupWithManager(mgr, workers(o.concurrent)), checks.SetupWithManager(mgr))
 	// IssuedCredentials and other people's Secrets have no shard, so they are the work of the one that takes unlabelled objects.
 	if err == nil && o.shard.Matches(labels.Set{}) {
 		if err = credentials.SetupWithManager(mgr, workers(o.concurrent)); err == nil && o.guard {
-			err = guard.SetupWithManager(ctx, mgr, workers(1))
+			err = guarding.SetupWithManager(ctx, mgr, workers(1))
 		}
 	}
 	return err
@@ -149,8 +158,8 @@ func newManager(o options) (ctrl.Manager, error) {
 
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme: scheme,
-		Cache:  controllers.CacheOptions(o.watched),
-		// Otherwise the pass that follows a write would often see the state before it.
+		Cache:  caches.Options(o.watched),
+		// Otherwise the reconcile that follows a write would often see the state before it.
 		Client:                        client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}},
 		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddr},
 		HealthProbeBindAddress:        o.healthAddr,

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/controllers"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 )
 
 // watches is a process's cache. A kind that is frozen stays as it was. The server's lock guards it.
@@ -72,7 +72,7 @@ func watchedKind(obj runtime.Object) kind {
 
 func asWatched(obj client.Object) client.Object {
 	if refTo(obj, obj.GetName()).kind == secretKind {
-		return &metav1.PartialObjectMetadata{ObjectMeta: controllers.SummariseSecret(obj.(*corev1.Secret).ObjectMeta)}
+		return &metav1.PartialObjectMetadata{ObjectMeta: caches.SummariseSecret(obj.(*corev1.Secret).ObjectMeta)}
 	}
 	return obj
 }

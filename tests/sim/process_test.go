@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -20,10 +19,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/controllers"
+	"github.com/holdfast-dev/holdfast/controllers/generatedsecret"
+	"github.com/holdfast-dev/holdfast/controllers/issuedcredential"
+	"github.com/holdfast-dev/holdfast/internal/broker/backends"
+	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
 	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
 )
@@ -66,21 +69,18 @@ func (c *cluster) start() {
 	p.secrets = &secrets.Cache{Metadata: p.watches, APIReader: live}
 	events, err := notify.New(log, live, "", namespace)
 	must(err)
-	backends := &controllers.Backends{Cache: p.watches, Secrets: p.secrets, Pool: pool.New(p.ctx), Define: p.define, Namespace: namespace}
-	must(backends.IndexFields(p.ctx))
-	issuers := &controllers.Issuers{APIReader: live, Process: rand.Text(), Timeout: 20 * time.Second, GiveUpAfter: 5 * time.Minute}
-	// By name, so that a history can also be played against a commit from before there was such a field.
-	if defaultGrace := reflect.ValueOf(issuers).Elem().FieldByName("DefaultGrace"); defaultGrace.IsValid() {
-		defaultGrace.SetInt(int64(grace))
-	}
+	watched := &caches.Set{Objects: p.watches, Secrets: p.secrets, Inventory: &inventory.Index{}, Namespace: namespace}
+	connector := &backends.Connector{Caches: watched, Pool: pool.New(p.ctx), Define: p.define, Namespace: namespace}
+	must(errors.Join(watched.IndexFields(p.ctx), connector.IndexFields(p.ctx)))
+	issuing := &issuers.Settings{APIReader: live, Process: rand.Text(), Timeout: 20 * time.Second, DefaultGrace: grace, GiveUpAfter: 5 * time.Minute}
 	waker := func(k kind) func(ctrl.Request) { return func(r ctrl.Request) { p.wake(ref{k, r.Name}, 0) } }
 	p.reconcilers = map[kind]reconcile.Reconciler{
-		objectKind: &controllers.GeneratedSecretReconciler{
-			Client: cached, Live: live, Events: events, Inventory: &inventory.Index{}, Backends: backends, Issuers: issuers,
+		objectKind: &generatedsecret.Reconciler{
+			Client: cached, Live: live, Events: events, Caches: watched, Backends: connector, Issuers: issuing,
 			Jobs: jobs.New(p.ctx, 1), Shard: labels.Everything(), DefaultGrace: grace, Wake: waker(objectKind),
 		},
-		credentialKind: &controllers.IssuedCredentialReconciler{
-			Client: cached, APIReader: live, Events: events, Backends: backends, Issuers: issuers, Wake: waker(credentialKind),
+		credentialKind: &issuedcredential.Reconciler{
+			Client: cached, APIReader: live, Events: events, Caches: watched, Backends: connector, Issuers: issuing, Wake: waker(credentialKind),
 		},
 	}
 	c.processes = append(c.processes, p)

@@ -1,0 +1,149 @@
+// Package generatedsecret reconciles GeneratedSecrets. It gathers facts, asks package plan what to do, does it, and reports.
+package generatedsecret
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/discovery"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/broker/backends"
+	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
+	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
+	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/requeue"
+	"github.com/holdfast-dev/holdfast/internal/kube/status"
+	"github.com/holdfast-dev/holdfast/internal/kube/view"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+// +kubebuilder:rbac:groups=holdfast.dev,resources=generatedsecrets,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=holdfast.dev,resources=generatedsecrets/status,verbs=patch
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;patch;delete
+// +kubebuilder:rbac:groups="",resources=events,verbs=create
+
+// Reconciler keeps the values of GeneratedSecrets.
+type Reconciler struct {
+	// Client writes to the API server and reads from the cache.
+	Client client.Client
+	// Live has nothing to do with the cache.
+	Live      client.Client
+	Discovery discovery.ServerResourcesInterface
+	Events    *notify.Notifier
+	Caches    *caches.Set
+	Backends  *backends.Connector
+	Issuers   *issuers.Settings
+	Jobs      *jobs.Runner
+	// Shard selects the objects to reconcile.
+	Shard labels.Selector
+	// DefaultGrace is the grace period of a value that sets none.
+	DefaultGrace time.Duration
+	// RecordLabels are set on every record.
+	RecordLabels map[string]string
+	// Wake asks for another reconcile. SetupWithManager sets it.
+	Wake func(ctrl.Request)
+
+	arrivals status.Arrivals
+	attempts attempts
+	fights   fights
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	return view.CachedThenLive(ctx, r.Caches, r.Client, r.Live, func(v view.View) (ctrl.Result, error) { return r.reconcile(ctx, v, req) })
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Request) (ctrl.Result, error) {
+	obj := &v1alpha1.GeneratedSecret{}
+	if err := v.Get(ctx, req.NamespacedName, obj); err != nil || !r.inShard(obj) {
+		r.arrivals.Forget(req.NamespacedName)
+		r.Jobs.Forget(req.NamespacedName)
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if !obj.DeletionTimestamp.IsZero() {
+		return ctrl.Result{}, r.finalize(ctx, v, obj)
+	}
+	if err := r.setFinalizer(ctx, obj, wantsFinalizer(obj)); err != nil {
+		return ctrl.Result{}, err
+	}
+
+	facts, err := r.gather(ctx, v, obj)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	consulted := r.consult(ctx, &facts)
+	decision, err := r.decide(ctx, facts, consulted)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if v.Cached && !safeFromCache(facts, decision) {
+		return ctrl.Result{}, writer.ErrStale
+	}
+	// The status is the last witness of a lost value. Read before a stall, it would vouch for copies that were restored during it.
+	if !v.Cached && decision.Writes() {
+		if err := v.Confirm(ctx, obj); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+
+	refusal := r.try(ctx, facts, decision)
+	if errors.Is(refusal, writer.ErrStale) {
+		return ctrl.Result{}, refusal
+	} else if refusal != nil {
+		facts.Refusal = &plan.Problem{Reason: meta.ReconciliationFailedReason, Message: refusal.Error()}
+		if decision, err = r.decide(ctx, facts, consulted); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+
+	consulted.write(decision.Store)
+	r.issue(ctx, obj, consulted, decision.Issue)
+	if r.fights.letsFailureStand(facts, decision) {
+		return ctrl.Result{RequeueAfter: requeue.Soonest(status.ReviseEvery, nextLook(decision, consulted.askIn))}, nil
+	}
+	if err := cmp.Or(r.act(ctx, facts, &decision), refusal); err != nil {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{RequeueAfter: nextLook(decision, consulted.askIn)}, nil
+}
+
+func (r *Reconciler) inShard(obj client.Object) bool {
+	return r.Shard.Matches(labels.Set(obj.GetLabels()))
+}
+
+// nextLook returns when to reconcile though no watch fires, or zero for never.
+func nextLook(d plan.Decision, backendsDue time.Duration) time.Duration {
+	next := requeue.Soonest(backendsDue, requeue.Until(d.WakeAt))
+	switch {
+	case d.Wait == plan.ForFlux:
+		return requeue.AfterRace
+	case d.Problem != nil && !d.Problem.Stalls():
+		return requeue.Soonest(next, requeue.AfterProblem)
+	}
+	return next
+}
+
+// safeFromCache reports whether acting on a decision is harmless even if the
+// cache is behind. That holds when there is nothing new to do or to complain
+// of, and for a first creation, whose writes fail if anything already exists,
+// unless it copies from another Secret.
+func safeFromCache(facts plan.Facts, d plan.Decision) bool {
+	switch {
+	case d.Store != nil, d.Record != nil && len(d.Record.Ledger) > 0:
+		return false
+	case d.Problem != nil:
+		return !d.Writes() && status.Reported(facts.Object, d.Problem)
+	}
+	first := facts.Target.Secret == nil && facts.Target.Record == nil && len(facts.Former) == 0 && len(facts.Object.Status.Values) == 0 &&
+		len(facts.Neighbours.Secrets) == 0
+	return first || !d.Writes()
+}

@@ -1,0 +1,124 @@
+package generatedsecret
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
+	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/status"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+// report is the one place that writes status and events. It writes only what is new.
+func (r *Reconciler) report(ctx context.Context, facts plan.Facts, d plan.Decision) error {
+	before := facts.Object
+	// The writes are done whatever becomes of the status.
+	defer func() {
+		if d.News != "" {
+			r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.PublishedReason, d.News)
+		}
+		if d.Refusals != "" {
+			r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.RotationRefusedReason, d.Refusals)
+		}
+	}()
+
+	if d.Wait != 0 {
+		return nil
+	}
+	obj := withStatus(before, d, r.Caches.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
+	if err := r.markSharedEntry(ctx, obj); err != nil {
+		return err
+	}
+	if equality.Semantic.DeepEqual(obj.Status, before.Status) {
+		return nil
+	}
+	// Locked, because status is the last witness of a lost value and a stale reconcile must not erase it.
+	if err := r.Client.Status().Patch(ctx, obj, writer.LockedMerge(before), writer.FieldOwner); err != nil {
+		return writer.ObjectError(err)
+	}
+
+	if d.Problem != nil && !status.Reported(before, d.Problem) && d.Problem.Reason != meta.SuspendedReason {
+		r.event(ctx, facts, corev1.EventTypeWarning, d.Problem.Reason, status.Clip(d.Problem.Message))
+	}
+	if d.Rollout != nil && d.Rollout.Reason == v1alpha1.RolloutStuckReason && d.Rollout.Message != conditions.GetMessage(before, v1alpha1.RollingOutCondition) {
+		r.event(ctx, facts, corev1.EventTypeWarning, d.Rollout.Reason, d.Rollout.Message)
+	}
+	for _, warning := range []string{v1alpha1.OverlapCondition, v1alpha1.SharedEntryCondition} {
+		if now := conditions.Get(obj, warning); now != nil && now.Message != conditions.GetMessage(before, warning) {
+			r.event(ctx, facts, corev1.EventTypeWarning, now.Reason, now.Message)
+		}
+	}
+	return nil
+}
+
+// markSharedEntry sets or removes the SharedEntry condition. It reads only the cache.
+func (r *Reconciler) markSharedEntry(ctx context.Context, obj *v1alpha1.GeneratedSecret) error {
+	others, err := caches.PossibleSharers(ctx, r.Caches.Objects, obj)
+	if err != nil {
+		return err
+	}
+	if len(others) > 0 {
+		if warning, shared := plan.SharedEntries(append(others, obj))[client.ObjectKeyFromObject(obj)]; shared {
+			conditions.MarkTrue(obj, v1alpha1.SharedEntryCondition, v1alpha1.SharedValueReason, "%s", status.Clip(warning.String()))
+			return nil
+		}
+	}
+	conditions.Delete(obj, v1alpha1.SharedEntryCondition)
+	return nil
+}
+
+// withStatus returns a copy of the object with the status that follows from a decision.
+func withStatus(before *v1alpha1.GeneratedSecret, d plan.Decision, appliers []inventory.Applier) *v1alpha1.GeneratedSecret {
+	obj := before.DeepCopy()
+	obj.Status.ObservedGeneration = obj.Generation
+	if token, ok := meta.ReconcileAnnotationValue(obj.Annotations); ok {
+		obj.Status.LastHandledReconcileAt = token
+	}
+
+	if len(d.Values) > 0 {
+		obj.Status.Published, obj.Status.Values = d.Published, d.Values
+		if d.Rollout != nil {
+			conditions.MarkTrue(obj, v1alpha1.RollingOutCondition, d.Rollout.Reason, "%s", d.Rollout.Message)
+		} else {
+			conditions.Delete(obj, v1alpha1.RollingOutCondition)
+		}
+	}
+	status.MarkReady(obj, d.Problem, readyMessage(d))
+
+	if len(appliers) < 2 {
+		conditions.Delete(obj, v1alpha1.OverlapCondition)
+		return obj
+	}
+	names := make([]string, len(appliers))
+	for i, applier := range appliers {
+		names[i] = applier.String()
+	}
+	conditions.MarkTrue(obj, v1alpha1.OverlapCondition, v1alpha1.MultipleAppliersReason, "%s",
+		status.Clip("applied by "+strings.Join(names, ", ")+"; any of them can prune it, so narrow the paths until one is left"))
+	return obj
+}
+
+func readyMessage(d plan.Decision) string {
+	message := fmt.Sprintf("Secret %q is up to date", d.Published.SecretName)
+	for _, value := range d.Values {
+		if value.Note != "" {
+			return fmt.Sprintf("%s; %q: %s", message, value.Name, value.Note)
+		}
+	}
+	return message
+}
+
+func (r *Reconciler) event(ctx context.Context, facts plan.Facts, kind, reason, message string) {
+	r.Events.Send(ctx, notify.Event{Object: facts.Object, Type: kind, Reason: reason, Message: message, Source: facts.Source})
+}

@@ -1,0 +1,102 @@
+package issuedcredential
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
+	"github.com/holdfast-dev/holdfast/internal/kube/view"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) (facts plan.CredentialFacts, err error) {
+	facts = plan.CredentialFacts{ID: req.Name, Holders: map[string]*v1alpha1.GeneratedSecret{}, Now: time.Now(), DefaultGrace: r.Issuers.DefaultGrace, GiveUpAfter: r.Issuers.GiveUpAfter}
+	facts.Revoked, facts.Failure = r.revocations.outcome(req)
+	if facts.Home, err = r.Issuers.Home(ctx, req.Namespace); err != nil {
+		return facts, err
+	}
+
+	names, obj := sets.New[string](), &v1alpha1.IssuedCredential{}
+	if err := v.Get(ctx, req.NamespacedName, obj); client.IgnoreNotFound(err) != nil {
+		return facts, err
+	} else if err == nil {
+		facts.Object = obj
+		names.Insert(obj.Spec.SecretName)
+	}
+	if !obj.DeletionTimestamp.IsZero() {
+		var namespace corev1.Namespace
+		if err := r.APIReader.Get(ctx, client.ObjectKey{Name: req.Namespace}, &namespace); err != nil {
+			return facts, err
+		}
+		facts.NamespaceGoing = !namespace.DeletionTimestamp.IsZero()
+	}
+
+	mentioning, err := r.Caches.PlacesBy(ctx, req.Namespace, caches.ByCredentialID, req.Name)
+	if err != nil {
+		return facts, err
+	}
+	names.Insert(mentioning...)
+	if err := addPlaces(ctx, v, req.Namespace, &facts, sets.List(names.Delete(""))); err != nil {
+		return facts, err
+	}
+	for _, lineage := range facts.StrayLineages() {
+		heirs, err := r.Caches.PlacesBy(ctx, req.Namespace, caches.ByLineage, lineage)
+		if err == nil {
+			err = addPlaces(ctx, v, req.Namespace, &facts, slices.DeleteFunc(heirs, names.Has))
+		}
+		if err != nil {
+			return facts, err
+		}
+	}
+	if facts.AwaitsReturn() {
+		facts.Declarers, err = declarers(ctx, v, req.Namespace, facts.Places)
+	}
+	return facts, err
+}
+
+// addPlaces reads places, and the objects that last wrote them, into the facts.
+func addPlaces(ctx context.Context, v view.View, namespace string, facts *plan.CredentialFacts, names []string) error {
+	nobody := &v1alpha1.GeneratedSecret{}
+	nobody.Namespace = namespace
+	for _, name := range names {
+		place, err := v.Gatherer().Place(ctx, nobody, name)
+		if err != nil {
+			return err
+		}
+		facts.Places = append(facts.Places, place)
+		if name := plan.Holder(place); name != "" {
+			holder := &v1alpha1.GeneratedSecret{}
+			if err := v.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, holder); err == nil && holder.DeletionTimestamp.IsZero() {
+				facts.Holders[name] = holder
+			} else if place.Rival != "" || client.IgnoreNotFound(err) != nil {
+				return cmp.Or(writer.ObjectError(err), writer.ErrStale)
+			}
+		}
+	}
+	return nil
+}
+
+// declarers returns at least the objects that declare one of the places. Only the cache can tell which those are without listing all.
+func declarers(ctx context.Context, v view.View, namespace string, places []plan.Place) (objects []v1alpha1.GeneratedSecret, err error) {
+	var list v1alpha1.GeneratedSecretList
+	if !v.Cached {
+		err = v.List(ctx, &list, client.InNamespace(namespace))
+		return list.Items, err
+	}
+	for _, place := range places {
+		if err := v.List(ctx, &list, client.InNamespace(namespace), caches.InPlace(place.Name)); err != nil {
+			return nil, err
+		}
+		objects = append(objects, list.Items...)
+	}
+	return objects, nil
+}

@@ -1,0 +1,72 @@
+package gather
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/plan"
+)
+
+// Copies reads a Secret and then its record. Writes go the other way round, so
+// a record is never seen to be behind its Secret unless it really is.
+func Copies(ctx context.Context, reader SecretReader, secret client.ObjectKey) (place plan.Place, err error) {
+	place.Name = secret.Name
+	if place.Secret, err = reader.Secret(ctx, secret); err != nil {
+		return place, err
+	}
+	place.Record, err = reader.Record(ctx, secret)
+	return place, err
+}
+
+// Place reads a Secret of an object's namespace and its record, and finds out whether another object holds them. The place is decoded.
+func (g Gatherer) Place(ctx context.Context, obj *v1alpha1.GeneratedSecret, name string) (plan.Place, error) {
+	place, err := Copies(ctx, g.Reader, client.ObjectKey{Namespace: obj.Namespace, Name: name})
+	if err != nil {
+		return place, err
+	}
+	if place = place.Decoded(); place.MayBeTorn() {
+		if err := g.Reader.Confirm(ctx, place.Secret); err != nil {
+			return place, err
+		}
+	}
+	place.Rival, err = g.rival(ctx, obj, place)
+	return place, err
+}
+
+// rival returns the name of another object that holds the place and still declares it.
+func (g Gatherer) rival(ctx context.Context, obj *v1alpha1.GeneratedSecret, place plan.Place) (string, error) {
+	name := plan.Holder(place)
+	if name == "" || name == obj.Name {
+		return "", nil
+	}
+	holder, err := g.Reader.Object(ctx, client.ObjectKey{Namespace: obj.Namespace, Name: name})
+	if holder == nil || !g.Index.Declares(holder, place.Name) {
+		return "", err
+	}
+	return name, nil
+}
+
+// FormerPlaces reads the places other than the target that may hold the object's values.
+func (g Gatherer) FormerPlaces(ctx context.Context, obj *v1alpha1.GeneratedSecret, renamedFrom string) ([]plan.Place, error) {
+	names := sets.New(obj.SecretName(), obj.Status.Published.SecretName, renamedFrom)
+	for holder := range sets.New(obj.Name, renamedFrom).Delete("") {
+		held, err := g.Index.HeldBy(ctx, client.ObjectKey{Namespace: obj.Namespace, Name: holder}, names)
+		if err != nil {
+			return nil, err
+		}
+		names.Insert(held...)
+	}
+
+	var places []plan.Place
+	for _, name := range sets.List(names.Delete("", obj.SecretName())) {
+		place, err := g.Place(ctx, obj, name)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, place)
+	}
+	return places, nil
+}
