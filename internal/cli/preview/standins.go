@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/kube/gather"
 	"github.com/holdfast-dev/holdfast/internal/plan"
 	"github.com/holdfast-dev/holdfast/internal/provider"
 )
@@ -24,14 +25,13 @@ func Placeholder(name string) []byte {
 type standIns map[string]plan.Outcome
 
 // decide runs the planner until it has nothing more to ask. before is the record that the object started with.
-func (s standIns) decide(f plan.Facts, before *record.Record) plan.Decision {
+func (s standIns) decide(f plan.Facts, before *record.Record) (plan.Decision, error) {
 	// Decide validates the rest, and knows which values exist. It is not shown the stores.
 	if problem := plan.Validate(f.Object); problem != nil && len(f.Object.Spec.Stores) > 0 {
-		return plan.Decision{Problem: problem}
+		return plan.Decision{Problem: problem}, nil
 	}
 	f.Object = f.Object.DeepCopy()
 	f.Object.Spec.Stores, f.Sources, f.Outcomes = nil, map[string]plan.Reading{}, s
-	f.Answers, f.Workloads = map[plan.Question]plan.Reading{}, map[v1alpha1.Workload]plan.WorkloadState{}
 	f.Issuing = plan.Issuing{Home: "preview", Process: "preview", Timeout: time.Minute, Results: map[string]plan.IssueResult{}}
 	for name, value := range f.Object.Spec.Values {
 		if held := before.Values[name]; held.Credential != nil {
@@ -47,19 +47,15 @@ func (s standIns) decide(f plan.Facts, before *record.Record) plan.Decision {
 		}
 	}
 
-	d := plan.Decide(f)
-	for ; !d.Ask.Empty(); d = plan.Decide(f) {
-		for id, job := range d.Ask.Jobs {
-			f.Outcomes[id] = job.Run()
-		}
-		for question := range d.Ask.Backends {
-			f.Answers[question] = plan.Reading{Entry: backend.Entry{Value: Placeholder(fmt.Sprint(question.Value, before.Values[question.Value].Version))}}
-		}
-		for _, workload := range d.Ask.Workloads {
-			f.Workloads[workload] = plan.WorkloadState{Obstacle: plan.Missing}
-		}
-	}
-	return d
+	return gather.Decide(f, gather.Answerer{
+		Job: func(_ string, job plan.Job) plan.Outcome { return job.Run() },
+		Backend: func(q plan.Question, _ record.Credential) plan.Reading {
+			return plan.Reading{Entry: backend.Entry{Value: Placeholder(fmt.Sprint(q.Value, before.Values[q.Value].Version))}}
+		},
+		Workload: func(string, v1alpha1.Workload) (plan.WorkloadState, error) {
+			return plan.WorkloadState{Obstacle: plan.Missing}, nil
+		},
+	})
 }
 
 // reading returns an entry from which a fromStore value reads the given bytes.

@@ -11,10 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/core/tenancy"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/plan"
 )
@@ -33,7 +32,7 @@ type World struct {
 
 	places   map[key]plan.Place
 	outcomes map[key]*Outcome
-	settling []key
+	settling map[key]bool
 }
 
 // Outcome is what becomes of one object.
@@ -71,25 +70,25 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 	if outcome, settled := w.outcomes[name]; settled {
 		return outcome, nil
 	}
-	w.settling = append(w.settling, name)
-	defer func() { w.settling = w.settling[:len(w.settling)-1] }()
 	obj := w.Objects[name]
-	neighbours, err := w.neighbours(ctx, obj)
-	if err != nil {
+	if err := w.settleSources(ctx, obj); err != nil {
 		return nil, err
 	}
 
 	outcome, backends := &Outcome{Object: obj}, standIns{}
-	for pass := range 8 { // Issuing a credential takes three.
-		facts, err := w.facts(ctx, obj)
+	for round := range 8 { // Issuing a credential takes three.
+		facts, err := w.gatherer().Facts(ctx, obj)
 		if err != nil {
 			return nil, err
 		}
-		if facts.Neighbours = neighbours; pass == 0 {
+		if facts.DefaultGrace = time.Hour; round == 0 {
 			outcome.Before, outcome.Was = plan.Starting(facts), facts.Target.Secret
 		}
-		outcome.Decision = backends.decide(facts, outcome.Before)
-		place := facts.Target
+		if outcome.Decision, err = backends.decide(facts, outcome.Before); err != nil {
+			return nil, err
+		}
+		// The gathered place is decoded, and the copies of such a place must not be replaced.
+		place := plan.Place{Name: facts.Target.Name, Secret: facts.Target.Secret, Record: facts.Target.Record}
 		if outcome.Former == nil { // The upkeep of another Secret is no outcome of the commit.
 			place = written(place, obj.Namespace, outcome.Decision)
 		}
@@ -101,6 +100,29 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 		}
 	}
 	return nil, errors.New("the planner does not come to rest on " + name.String())
+}
+
+// settleSources settles the objects whose Secrets an object may read. In a cycle, it skips those that are waiting for this one.
+func (w *World) settleSources(ctx context.Context, obj *v1alpha1.GeneratedSecret) error {
+	if w.settling == nil {
+		w.settling = map[key]bool{}
+	}
+	w.settling[client.ObjectKeyFromObject(obj)] = true
+	defer delete(w.settling, client.ObjectKeyFromObject(obj))
+	for _, secret := range plan.SecretsOf(obj) {
+		owners, err := w.gatherer().Sharing(ctx, secret, obj.Namespace)
+		if err != nil {
+			return err
+		}
+		for i := range owners {
+			if name := client.ObjectKeyFromObject(&owners[i]); !w.settling[name] {
+				if _, err := w.Settle(ctx, name); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // written returns a place after a decision's writes.
@@ -127,44 +149,6 @@ func written(place plan.Place, namespace string, d plan.Decision) plan.Place {
 	return place
 }
 
-func (w *World) facts(ctx context.Context, obj *v1alpha1.GeneratedSecret) (facts plan.Facts, err error) {
-	target := key{Namespace: obj.Namespace, Name: obj.SecretName()}
-	facts = plan.Facts{Object: obj, SecretAppliers: w.Appliers(target), Now: time.Now(), DefaultGrace: time.Hour, NewLineage: string(uuid.NewUUID())}
-	if facts.Target, err = w.placeFor(ctx, obj, target.Name); err != nil {
-		return facts, err
-	}
-	renamedFrom := obj.Spec.RenamedFrom
-	if plan.RenameDone(obj, facts.Target) {
-		renamedFrom = ""
-	}
-	former := []string{obj.Status.Published.SecretName, renamedFrom}
-	for secret, holder := range w.Holders {
-		if secret.Namespace == obj.Namespace && holder != "" && (holder == obj.Name || holder == renamedFrom) {
-			former = append(former, secret.Name)
-		}
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(former))) {
-		if name == "" || name == target.Name {
-			continue
-		}
-		place, err := w.placeFor(ctx, obj, name)
-		if err != nil {
-			return facts, err
-		}
-		facts.Former = append(facts.Former, place)
-	}
-	return facts, nil
-}
-
-func (w *World) placeFor(ctx context.Context, obj *v1alpha1.GeneratedSecret, name string) (plan.Place, error) {
-	place, err := w.Place(ctx, key{Namespace: obj.Namespace, Name: name})
-	// An object that names another Secret now would have moved on by the time that it matters.
-	if holder := w.Objects[key{Namespace: obj.Namespace, Name: plan.Holder(place)}]; holder != nil && holder.Name != obj.Name && holder.SecretName() == name {
-		place.Rival = holder.Name
-	}
-	return place, err
-}
-
 // Owner returns the object that declares a Secret, or nil.
 func (w *World) Owner(secret key) (owner *v1alpha1.GeneratedSecret) {
 	for _, obj := range w.Objects {
@@ -174,37 +158,6 @@ func (w *World) Owner(secret key) (owner *v1alpha1.GeneratedSecret) {
 		}
 	}
 	return owner
-}
-
-func (w *World) neighbours(ctx context.Context, obj *v1alpha1.GeneratedSecret) (n plan.Neighbours, err error) {
-	n.Secrets = map[key]plan.Neighbour{}
-	for _, secret := range plan.SecretsOf(obj) {
-		owner := w.Owner(secret)
-		if secret.Namespace != obj.Namespace {
-			if n.Labels, err = w.Labels(ctx, obj.Namespace); err != nil {
-				return n, err
-			}
-			if owner == nil || !tenancy.Shares(owner.Spec.ShareWith, obj.Namespace, n.Labels) {
-				continue
-			}
-		}
-		if owner != nil {
-			name := key{Namespace: owner.Namespace, Name: owner.Name}
-			if i := slices.Index(w.settling, name); i >= 0 {
-				for _, member := range append([]key{w.settling[len(w.settling)-1]}, w.settling[i:]...) {
-					n.Cycle = append(n.Cycle, member.String())
-				}
-			} else if _, err := w.Settle(ctx, name); err != nil {
-				return n, err
-			}
-		}
-		place, err := w.Place(ctx, secret)
-		if err != nil {
-			return n, err
-		}
-		n.Secrets[secret] = plan.Neighbour{Secret: place.Secret, Record: place.Record, Owner: owner}
-	}
-	return n, nil
 }
 
 // Changed reports whether the Secret's data would change.

@@ -25,6 +25,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/kube/gather"
 	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
@@ -155,16 +156,22 @@ func (c *Cluster) Metadata(ctx context.Context, id object.ObjMetadata) (*metav1.
 
 // Place reads a Secret and its record. Without them nothing can be said, so a refusal is an error.
 func (c *Cluster) Place(ctx context.Context, namespace, name string) (plan.Place, error) {
-	get := func(name string) (*corev1.Secret, error) {
-		secret := &corev1.Secret{}
-		if err := c.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret); err != nil {
-			return nil, client.IgnoreNotFound(err)
-		}
-		return secret, nil
+	return gather.Copies(ctx, secretReader{c.Client}, client.ObjectKey{Namespace: namespace, Name: name})
+}
+
+// secretReader is a gather.SecretReader that returns the API server's errors as they are.
+type secretReader struct{ client.Reader }
+
+func (r secretReader) Secret(ctx context.Context, name client.ObjectKey) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	if err := r.Get(ctx, name, secret); err != nil {
+		return nil, client.IgnoreNotFound(err)
 	}
-	secret, secretErr := get(name)
-	stored, recordErr := get(record.Name(name))
-	return plan.Place{Name: name, Secret: secret, Record: stored}, cmp.Or(secretErr, recordErr)
+	return secret, nil
+}
+
+func (r secretReader) Record(ctx context.Context, secret client.ObjectKey) (*corev1.Secret, error) {
+	return r.Secret(ctx, client.ObjectKey{Namespace: secret.Namespace, Name: record.Name(secret.Name)})
 }
 
 // Holders is Places for all Secrets.
