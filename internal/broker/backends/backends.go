@@ -61,16 +61,16 @@ type Connection struct {
 	pool.Backend
 	*connect.Definition
 	rules *v1alpha1.Tenancy // A ClusterSecretBackend's.
-	// OwnRoleOnly is true if they allow a role only because it has the namespace's prefix.
+	// OwnRoleOnly is true if the rules allow a role only because it has the namespace's prefix.
 	OwnRoleOnly bool
 }
 
 // Kinds returns an empty object of each kind that is in use.
 func (b *Connector) Kinds() []Object {
-	if !b.Caches.Confined() {
-		return []Object{&v1alpha1.SecretBackend{}, &v1alpha1.ClusterSecretBackend{}}
+	if b.Caches.Confined() {
+		return []Object{&v1alpha1.SecretBackend{}}
 	}
-	return []Object{&v1alpha1.SecretBackend{}}
+	return []Object{&v1alpha1.SecretBackend{}, &v1alpha1.ClusterSecretBackend{}}
 }
 
 // Connect returns a connection to a backend, or why there can be none. It makes no request.

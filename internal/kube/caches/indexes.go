@@ -14,7 +14,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
-// Cache indexes. An entry costs about 600 bytes, so an ordinary object has just one.
+// The indexes. An entry costs about 600 bytes, so an ordinary object has just one.
 const (
 	// byRecord finds GeneratedSecrets and IssuedCredentials by any place that they read. See InPlace.
 	byRecord = "record"

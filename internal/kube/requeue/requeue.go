@@ -1,9 +1,7 @@
 // Package requeue says when an object is reconciled again though no watch has fired.
 package requeue
 
-import (
-	"time"
-)
+import "time"
 
 const (
 	// AfterRace is the pause after giving way to another writer.
