@@ -19,7 +19,9 @@ const (
 	// byRecord finds GeneratedSecrets and IssuedCredentials by any place that they read. See InPlace.
 	byRecord = "record"
 	// BySource finds GeneratedSecrets by "namespace/name" of any other Secret that they read, and by AnySource.
-	BySource, AnySource = "source", "*"
+	BySource = "source"
+	// AnySource is the value of BySource for every object that reads another Secret.
+	AnySource = "*"
 	// ByBackend finds GeneratedSecrets by "Kind/name" of any backend that they use.
 	ByBackend = "backend"
 	// bySlot finds GeneratedSecrets by the places in stores where they keep values. See indexSlots.
