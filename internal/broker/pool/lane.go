@@ -9,18 +9,11 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
-const (
-	// callsAtOnce is the limit for one backend.
-	callsAtOnce = 8
-
-	// callTimeout bounds a call that has no deadline of its own, with its login and all its requests.
-	callTimeout = 20 * time.Second
-)
-
 // lane is one backend's client and queue.
 type lane struct {
 	pool    *Pool
 	service string
+	limits  connect.Limits
 	client  *connect.Login[backend.Client]
 	slots   map[key]*slot
 
@@ -32,7 +25,7 @@ type lane struct {
 }
 
 func newLane(p *Pool, b Backend) *lane {
-	return &lane{pool: p, service: b.Service, slots: map[key]*slot{}, client: connect.NewLogin(func(ctx context.Context) (backend.Client, time.Duration, error) {
+	return &lane{pool: p, service: b.Service, limits: b.Limits.WithDefaults(), slots: map[key]*slot{}, client: connect.NewLogin(func(ctx context.Context) (backend.Client, time.Duration, error) {
 		client, err := b.Open(ctx)
 		return client, 0, err
 	})}
@@ -65,7 +58,7 @@ func (l *lane) next() *slot {
 }
 
 func (l *lane) pump() {
-	for l.running < callsAtOnce && !time.Now().Before(l.pausedUntil) && l.pool.ctx.Err() == nil {
+	for l.running < l.limits.Concurrency && !time.Now().Before(l.pausedUntil) && l.pool.ctx.Err() == nil {
 		s := l.next()
 		if s == nil {
 			return
@@ -119,7 +112,7 @@ func (l *lane) call(q Question, w *authored) (entry backend.Entry, safe *backend
 			entry, safe = backend.Entry{}, connect.ErrBadReply
 		}
 	}()
-	ctx, cancel := context.WithDeadline(l.pool.ctx, cmp.Or(q.deadline, time.Now().Add(callTimeout)))
+	ctx, cancel := context.WithDeadline(l.pool.ctx, cmp.Or(q.deadline, time.Now().Add(l.limits.CallTimeout)))
 	defer cancel()
 	if err := ctx.Err(); err != nil {
 		return backend.Entry{}, connect.Safe(err)
@@ -153,7 +146,7 @@ func (l *lane) heed(err *backend.Error, began time.Time) {
 			l.pausedUntil, l.throttled = until, err
 			l.after(delay, l.pump)
 		}
-	case l.outages >= callsAtOnce:
+	case l.outages >= l.limits.Concurrency:
 		// The store is down. Say so now, instead of after a timeout for each poll in the queue.
 		for _, s := range l.routine {
 			if s.state == queued {
@@ -174,7 +167,7 @@ func (l *lane) didRead(s *slot, entry backend.Entry, err *backend.Error, began t
 	case s.write != nil || s.outdated:
 		l.enqueue(s, true)
 	case isFailure(err) && s.readFailures <= patience(err):
-		l.readAgain(s, s.readFailures)
+		l.readAgain(s, s.readFailures+1) // Only the read that follows a failed write gets the shortest delay.
 	default:
 		s.answer(entry, err, began)
 	}
@@ -202,7 +195,7 @@ func (l *lane) didWrite(s *slot, w *authored, entry backend.Entry, err *backend.
 			author.wake()
 		}
 		s.known = false
-		l.readAgain(s, author.writeFailures-1)
+		l.readAgain(s, author.writeFailures)
 	}
 
 	if readers := l.slots[key{Query: backend.Query{Key: s.question.key.Key}}]; readers != nil && readers != s && err == nil {
@@ -213,7 +206,7 @@ func (l *lane) didWrite(s *slot, w *authored, entry backend.Entry, err *backend.
 
 func (l *lane) readAgain(s *slot, failures int) {
 	s.state = busy
-	l.after(pause(failures), func() {
+	l.after(quickRetry.Delay(s.subject(), failures), func() {
 		s.state = idle
 		l.enqueue(s, true)
 	})

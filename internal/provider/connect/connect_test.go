@@ -48,6 +48,15 @@ func TestLoginIsRenewedBeforeItEndsAndAFailureIsNotHammered(t *testing.T) {
 		failure = errors.New("refused")
 		require.Equal(t, []int{3, 3, 4}, []int{after(time.Hour), after(time.Second), after(time.Second)})
 		failure = &backend.Error{Kind: backend.Unauthenticated, RetryAfter: time.Minute}
-		require.Equal(t, []int{5, 6, 6, 7}, []int{after(time.Hour), after(time.Minute), after(3 * time.Minute), after(time.Minute)})
+		require.Equal(t, []int{5, 6, 6, 7}, []int{after(time.Hour), after(time.Minute), after(3 * time.Minute), after(2 * time.Minute)})
+	})
+}
+
+func TestAProviderCanOnlyShortenAnAttemptToIssue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		recorded := time.Now().Add(time.Minute)
+		for own, want := range map[time.Duration]time.Duration{0: time.Minute, time.Second: time.Second, time.Hour: time.Minute} {
+			require.Equal(t, want, time.Until(Limits{IssueTimeout: own}.IssueDeadline(recorded)))
+		}
 	})
 }
