@@ -119,7 +119,7 @@ func (d Draft) Ruled() (bool, *unready.Problem) { return d.ruled, d.unruled }
 // TakeAsides carries out a Resolution that met no conflict: it takes an edit that was undone, or imported bytes.
 func (d Draft) TakeAsides() Draft {
 	e := d.Edit()
-	for _, a := range d.Resolution.Takes(d.Spec, d.record) {
+	for _, a := range d.Resolution.Takes(d.Spec, &record.Record{Values: d.record.Values, SetAside: d.asides}) {
 		if e.Setter(a.Key) == "" { // Or it would be set back at once.
 			e.Choose(a.Key, a.Data, v1alpha1.OriginAdopted)
 			e.ruled = true
