@@ -131,7 +131,7 @@ func (p *planner) choose(name string, old record.Entry, data []byte, origin v1al
 
 // takeAsides carries out an order that met no conflict: it takes an edit that was undone, or imported bytes.
 func (p *planner) takeAsides(r *record.Record) {
-	for _, a := range p.resolution.Takes(p.Object, r) {
+	for _, a := range p.resolution.Takes(p.Object, &record.Record{Values: r.Values, SetAside: p.asides}) {
 		if p.setter(a.Key) == "" { // Or it would be set back at once.
 			r.Values[a.Key], p.ruled = p.choose(a.Key, r.Values[a.Key], a.Data, v1alpha1.OriginAdopted), true
 		}
