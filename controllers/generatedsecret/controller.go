@@ -17,13 +17,14 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/broker/backends"
 	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
 	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
 	"github.com/holdfast-dev/holdfast/internal/kube/requeue"
 	"github.com/holdfast-dev/holdfast/internal/kube/status"
 	"github.com/holdfast-dev/holdfast/internal/kube/view"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // +kubebuilder:rbac:groups=holdfast.dev,resources=generatedsecrets,verbs=get;list;watch;patch
@@ -99,18 +100,21 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 	if errors.Is(refusal, writer.ErrStale) {
 		return ctrl.Result{}, refusal
 	} else if refusal != nil {
-		facts.Refusal = &plan.Problem{Reason: meta.ReconciliationFailedReason, Message: refusal.Error()}
+		facts.Refusal = &unready.Problem{Reason: meta.ReconciliationFailedReason, Message: refusal.Error()}
 		if decision, err = r.decide(ctx, facts, consulted); err != nil {
 			return ctrl.Result{}, err
 		}
 	}
 
-	consulted.write(decision.Store)
+	if action, writes := decision.Action.(plan.WriteStore); writes {
+		consulted.write(action.Write)
+	}
 	r.issue(ctx, obj, consulted, decision.Issue)
 	if r.fights.letsFailureStand(facts, decision) {
 		return ctrl.Result{RequeueAfter: requeue.Soonest(status.ReviseEvery, nextLook(decision, consulted.askIn))}, nil
 	}
-	if err := cmp.Or(r.act(ctx, facts, &decision), refusal); err != nil {
+	decision = r.fights.limitRepair(facts, decision)
+	if err := cmp.Or(r.act(ctx, facts, decision), refusal); err != nil {
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: nextLook(decision, consulted.askIn)}, nil
@@ -123,10 +127,10 @@ func (r *Reconciler) inShard(obj client.Object) bool {
 // nextLook returns when to reconcile though no watch fires, or zero for never.
 func nextLook(d plan.Decision, backendsDue time.Duration) time.Duration {
 	next := requeue.Soonest(backendsDue, requeue.Until(d.WakeAt))
-	switch {
-	case d.Wait == plan.ForFlux:
+	if wait, waits := d.Action.(plan.Wait); waits && wait.For == plan.Flux {
 		return requeue.AfterRace
-	case d.Problem != nil && !d.Problem.Stalls():
+	}
+	if problem := d.Problem(); problem != nil && !problem.Stalls() {
 		return requeue.Soonest(next, requeue.AfterProblem)
 	}
 	return next
@@ -137,11 +141,12 @@ func nextLook(d plan.Decision, backendsDue time.Duration) time.Duration {
 // of, and for a first creation, whose writes fail if anything already exists,
 // unless it copies from another Secret.
 func safeFromCache(facts plan.Facts, d plan.Decision) bool {
-	switch {
-	case d.Store != nil, d.Record != nil && len(d.Record.Ledger) > 0:
+	_, writesStore := d.Action.(plan.WriteStore)
+	switch next := d.Save().Record; {
+	case writesStore, next != nil && len(next.Ledger) > 0:
 		return false
-	case d.Problem != nil:
-		return !d.Writes() && status.Reported(facts.Object, d.Problem)
+	case d.Problem() != nil:
+		return !d.Writes() && status.Reported(facts.Object, d.Problem())
 	}
 	first := facts.Target.Secret == nil && facts.Target.Record == nil && len(facts.Former) == 0 && len(facts.Object.Status.Values) == 0 &&
 		len(facts.Neighbours.Secrets) == 0

@@ -10,10 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/removal"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/kube/uninstall"
 	"github.com/holdfast-dev/holdfast/internal/kube/view"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // wantsFinalizer is false under Retain, so deleting the object never waits for the controller.
@@ -51,8 +53,8 @@ func (r *Reconciler) finalize(ctx context.Context, v view.View, obj *v1alpha1.Ge
 		if err := r.removeAll(ctx, v, obj); errors.Is(err, writer.ErrStale) {
 			return err
 		} else if err != nil {
-			problem := &plan.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error() + "; set spec.deletionPolicy to Retain to give up"}
-			_ = r.report(ctx, plan.Facts{Object: obj}, plan.Decision{Problem: problem}) // The retry reports again.
+			problem := &unready.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error() + "; set spec.deletionPolicy to Retain to give up"}
+			_ = r.report(ctx, plan.Facts{Object: obj}, plan.Decision{Action: plan.Fail{Problem: problem}}) // The retry reports again.
 			return err
 		}
 	}
@@ -75,7 +77,7 @@ func (r *Reconciler) removeAll(ctx context.Context, v view.View, obj *v1alpha1.G
 	}
 	for _, place := range append(places, target) {
 		appliers, _ := r.Caches.SecretAppliers(client.ObjectKey{Namespace: obj.Namespace, Name: place.Name})
-		if err := r.writer().Remove(ctx, obj.Namespace, place, plan.Remove(obj, place, target, others.Items, appliers, time.Now(), r.DefaultGrace)); err != nil {
+		if err := r.writer().Remove(ctx, obj.Namespace, place, removal.OfDeleted(obj, place, target, others.Items, appliers, time.Now(), r.DefaultGrace)); err != nil {
 			return err
 		}
 	}

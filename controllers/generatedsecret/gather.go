@@ -8,11 +8,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
+	"github.com/holdfast-dev/holdfast/internal/core/credential"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/gather"
 	"github.com/holdfast-dev/holdfast/internal/kube/view"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // gather returns the facts about an object, apart from what its backends say.
@@ -34,11 +37,11 @@ func (r *Reconciler) gatherIssuing(ctx context.Context, facts *plan.Facts) (err 
 	for _, place := range append(slices.Clip(facts.Former), facts.Target) {
 		ids = append(ids, place.CredentialIDs()...)
 	}
-	if len(ids) == 0 && len(plan.BackendsOf(obj)) == 0 {
+	if len(ids) == 0 && len(provider.Requests.BackendsOf(obj)) == 0 {
 		return nil
 	}
-	facts.Issuing = plan.Issuing{Process: r.Issuers.Process, Timeout: r.Issuers.Timeout, Announced: map[string]bool{}, Orphans: map[string]string{}}
-	if len(ids) > 0 || plan.Issues(obj) {
+	facts.Issuing = credential.Issuing{Process: r.Issuers.Process, Timeout: r.Issuers.Timeout, Announced: map[string]bool{}, Orphans: map[string]string{}}
+	if len(ids) > 0 || provider.Requests.IssuesFor(obj) {
 		if facts.Issuing.Home, err = r.Issuers.Home(ctx, obj.Namespace); err != nil {
 			return err
 		}
@@ -64,16 +67,16 @@ func (r *Reconciler) gatherIssuing(ctx context.Context, facts *plan.Facts) (err 
 // decide runs the planner, and answers what it asks of jobs, backends and workloads.
 func (r *Reconciler) decide(ctx context.Context, facts plan.Facts, c *consultation) (plan.Decision, error) {
 	work := r.Jobs.For(client.ObjectKeyFromObject(facts.Object), facts.Object.UID, c.asker.Wake)
-	facts.Outcomes = map[string]plan.Outcome{}
+	facts.Answers.Jobs = map[string]ask.Outcome{}
 	d, err := gather.Decide(facts, gather.Answerer{
 		Job:     work.Ask,
-		Backend: func(q plan.Question, about record.Credential) plan.Reading { return c.answer(ctx, &facts, q, about) },
-		Workload: func(secret string, w v1alpha1.Workload) (plan.WorkloadState, error) {
+		Backend: func(q ask.Question, about record.Credential) ask.Reading { return c.answer(ctx, &facts, q, about) },
+		Workload: func(secret string, w v1alpha1.Workload) (ask.WorkloadState, error) {
 			return r.inspect(ctx, facts.Object, secret, w)
 		},
 	})
 	if err == nil {
-		work.Keep(facts.Outcomes, d.Wait != 0)
+		work.Keep(facts.Answers.Jobs, d.Waits())
 	}
 	return d, err
 }

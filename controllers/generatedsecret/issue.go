@@ -10,8 +10,8 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
+	"github.com/holdfast-dev/holdfast/internal/core/credential"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // Limits on what an issuer returns, all of which is stored.
@@ -25,25 +25,25 @@ const (
 var detailName = regexp.MustCompile(`^[-\w]{1,63}$`)
 
 // issue starts the calls that a decision asks for. Each wakes the object when it ends.
-func (r *Reconciler) issue(ctx context.Context, obj *v1alpha1.GeneratedSecret, c *consultation, debts []record.Debt) {
-	for _, debt := range debts {
-		conn, problem := r.Backends.ForCredential(ctx, obj.Namespace, debt.Credential, false)
-		if problem != nil || plan.Location(conn.Location) != debt.Location || !r.attempts.begin(debt) {
+func (r *Reconciler) issue(ctx context.Context, obj *v1alpha1.GeneratedSecret, c *consultation, attempts []record.LedgerEntry) {
+	for _, listed := range attempts {
+		conn, problem := r.Backends.ForCredential(ctx, obj.Namespace, listed.Credential, false)
+		if problem != nil || credential.Location(conn.Location) != listed.Location || !r.attempts.begin(listed) {
 			continue // If it is never made, the attempt runs out and is abandoned.
 		}
-		key, credential := setbackKeyOf(obj, debt.Value), issuers.Credential(obj.Namespace, debt.Credential)
-		credential.OwnRoleOnly = conn.OwnRoleOnly
+		key, wanted := setbackKeyOf(obj, listed.Value), issuers.Credential(obj.Namespace, listed.Credential)
+		wanted.OwnRoleOnly = conn.OwnRoleOnly
 		var issued backend.Issued
-		r.Backends.Pool.Line(conn.Backend).OnceBy("issue", conn.Backend.Limits.IssueDeadline(debt.IssueBy), func(ctx context.Context, client backend.Client) (err error) {
+		r.Backends.Pool.Line(conn.Backend).OnceBy("issue", conn.Backend.Limits.IssueDeadline(listed.IssueBy), func(ctx context.Context, client backend.Client) (err error) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if issued, err = client.(backend.Issuer).Issue(ctx, credential); err != nil {
+			if issued, err = client.(backend.Issuer).Issue(ctx, wanted); err != nil {
 				return err
 			}
 			return checkIssued(issued)
 		}, func(err *backend.Error) {
-			r.attempts.finish(debt.ID, key, plan.IssueResult{Issued: issued, Err: err})
+			r.attempts.finish(listed.ID, key, credential.Result{Issued: issued, Err: err})
 			c.asker.Wake()
 		})
 	}

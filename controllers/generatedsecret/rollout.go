@@ -13,23 +13,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
+	"github.com/holdfast-dev/holdfast/internal/core/publish"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;daemonsets,verbs=get;patch
 
-// markName is the name of a Secret's annotation on pods, and of the field manager
+// tokenName is the name of a Secret's annotation on pods, and of the field manager
 // that sets it. With a manager each, several Secrets can restart one workload.
-func markName(secret string) string {
+func tokenName(secret string) string {
 	if len(secret) > 63 {
 		secret = fmt.Sprintf("%s-%.8x", strings.TrimRight(secret[:46], ".-"), sha256.Sum256([]byte(secret)))
 	}
 	return v1alpha1.RolloutPrefix + secret
 }
 
-func markPath(secret string) []string {
-	return []string{"spec", "template", "metadata", "annotations", markName(secret)}
+func tokenPath(secret string) []string {
+	return []string{"spec", "template", "metadata", "annotations", tokenName(secret)}
 }
 
 func workloadRef(namespace string, w v1alpha1.Workload) *unstructured.Unstructured {
@@ -40,10 +41,10 @@ func workloadRef(namespace string, w v1alpha1.Workload) *unstructured.Unstructur
 	return u
 }
 
-func (r *Reconciler) inspect(ctx context.Context, obj *v1alpha1.GeneratedSecret, secret string, w v1alpha1.Workload) (state plan.WorkloadState, _ error) {
+func (r *Reconciler) inspect(ctx context.Context, obj *v1alpha1.GeneratedSecret, secret string, w v1alpha1.Workload) (state ask.WorkloadState, _ error) {
 	u := workloadRef(obj.Namespace, w)
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(u), u); apierrors.IsNotFound(err) {
-		return plan.WorkloadState{Obstacle: plan.Missing}, nil
+		return ask.WorkloadState{Obstacle: ask.Missing}, nil
 	} else if err != nil {
 		return state, err
 	}
@@ -51,7 +52,7 @@ func (r *Reconciler) inspect(ctx context.Context, obj *v1alpha1.GeneratedSecret,
 	if err != nil {
 		return state, err
 	}
-	state.Mark, _, _ = unstructured.NestedString(u.Object, markPath(secret)...)
+	state.Token, _, _ = unstructured.NestedString(u.Object, tokenPath(secret)...)
 	state.Done = result.Status == kstatus.CurrentStatus
 
 	// kstatus calls these done while old pods still run.
@@ -72,16 +73,16 @@ func (r *Reconciler) inspect(ctx context.Context, obj *v1alpha1.GeneratedSecret,
 	return state, nil
 }
 
-// restart applies the mark, which Flux leaves alone because it belongs to another field manager.
-func (r *Reconciler) restart(ctx context.Context, obj *v1alpha1.GeneratedSecret, restart *plan.Restart) error {
+// restart applies the token, which Flux leaves alone because it belongs to another field manager.
+func (r *Reconciler) restart(ctx context.Context, obj *v1alpha1.GeneratedSecret, restart *publish.Restart) error {
 	for _, w := range restart.Workloads {
 		u := workloadRef(obj.Namespace, w)
-		if err := unstructured.SetNestedField(u.Object, restart.Mark, markPath(restart.Secret)...); err != nil {
+		if err := unstructured.SetNestedField(u.Object, restart.Token, tokenPath(restart.Secret)...); err != nil {
 			return err
 		}
 		// It cannot create a workload: one with no selector is invalid.
 		if err := r.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(u),
-			client.FieldOwner(markName(restart.Secret)), client.ForceOwnership, client.DisableReadYourWritesConsistency); err != nil {
+			client.FieldOwner(tokenName(restart.Secret)), client.ForceOwnership, client.DisableReadYourWritesConsistency); err != nil {
 			return fmt.Errorf("cannot restart %s: %s", w, writer.SafeCause(err))
 		}
 	}

@@ -12,31 +12,34 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
 	"github.com/holdfast-dev/holdfast/internal/kube/status"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // report is the one place that writes status and events. It writes only what is new.
 func (r *Reconciler) report(ctx context.Context, facts plan.Facts, d plan.Decision) error {
-	before := facts.Object
+	before, problem := facts.Object, d.Problem()
+	published, _ := d.Action.(plan.Publish)
 	// The writes are done whatever becomes of the status.
 	defer func() {
-		if d.News != "" {
-			r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.PublishedReason, d.News)
+		if published.News != "" {
+			r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.PublishedReason, published.News)
 		}
-		if d.Refusals != "" {
-			r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.RotationRefusedReason, d.Refusals)
+		if published.Refusals != "" {
+			r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.RotationRefusedReason, published.Refusals)
 		}
 	}()
 
-	if d.Wait != 0 {
+	if d.Waits() {
 		return nil
 	}
-	obj := withStatus(before, d, r.Caches.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
+	obj := withStatus(before, published, problem, r.Caches.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
 	if err := r.markSharedEntry(ctx, obj); err != nil {
 		return err
 	}
@@ -48,11 +51,11 @@ func (r *Reconciler) report(ctx context.Context, facts plan.Facts, d plan.Decisi
 		return writer.ObjectError(err)
 	}
 
-	if d.Problem != nil && !status.Reported(before, d.Problem) && d.Problem.Reason != meta.SuspendedReason {
-		r.event(ctx, facts, corev1.EventTypeWarning, d.Problem.Reason, status.Clip(d.Problem.Message))
+	if problem != nil && !status.Reported(before, problem) && problem.Reason != meta.SuspendedReason {
+		r.event(ctx, facts, corev1.EventTypeWarning, problem.Reason, status.Clip(problem.Message))
 	}
-	if d.Rollout != nil && d.Rollout.Reason == v1alpha1.RolloutStuckReason && d.Rollout.Message != conditions.GetMessage(before, v1alpha1.RollingOutCondition) {
-		r.event(ctx, facts, corev1.EventTypeWarning, d.Rollout.Reason, d.Rollout.Message)
+	if published.Rollout != nil && published.Rollout.Reason == v1alpha1.RolloutStuckReason && published.Rollout.Message != conditions.GetMessage(before, v1alpha1.RollingOutCondition) {
+		r.event(ctx, facts, corev1.EventTypeWarning, published.Rollout.Reason, published.Rollout.Message)
 	}
 	for _, warning := range []string{v1alpha1.OverlapCondition, v1alpha1.SharedEntryCondition} {
 		if now := conditions.Get(obj, warning); now != nil && now.Message != conditions.GetMessage(before, warning) {
@@ -69,7 +72,7 @@ func (r *Reconciler) markSharedEntry(ctx context.Context, obj *v1alpha1.Generate
 		return err
 	}
 	if len(others) > 0 {
-		if warning, shared := plan.SharedEntries(append(others, obj))[client.ObjectKeyFromObject(obj)]; shared {
+		if warning, shared := provider.Requests.SharedEntries(append(others, obj))[client.ObjectKeyFromObject(obj)]; shared {
 			conditions.MarkTrue(obj, v1alpha1.SharedEntryCondition, v1alpha1.SharedValueReason, "%s", status.Clip(warning.String()))
 			return nil
 		}
@@ -78,23 +81,23 @@ func (r *Reconciler) markSharedEntry(ctx context.Context, obj *v1alpha1.Generate
 	return nil
 }
 
-// withStatus returns a copy of the object with the status that follows from a decision.
-func withStatus(before *v1alpha1.GeneratedSecret, d plan.Decision, appliers []inventory.Applier) *v1alpha1.GeneratedSecret {
+// withStatus returns a copy of the object with the status that follows from a publication, which may be the zero value, and a problem, which may be nil.
+func withStatus(before *v1alpha1.GeneratedSecret, published plan.Publish, problem *unready.Problem, appliers []inventory.Applier) *v1alpha1.GeneratedSecret {
 	obj := before.DeepCopy()
 	obj.Status.ObservedGeneration = obj.Generation
 	if token, ok := meta.ReconcileAnnotationValue(obj.Annotations); ok {
 		obj.Status.LastHandledReconcileAt = token
 	}
 
-	if len(d.Values) > 0 {
-		obj.Status.Published, obj.Status.Values = d.Published, d.Values
-		if d.Rollout != nil {
-			conditions.MarkTrue(obj, v1alpha1.RollingOutCondition, d.Rollout.Reason, "%s", d.Rollout.Message)
+	if published.Status != nil {
+		obj.Status.Published, obj.Status.Values = published.Status.Published, published.Status.Values
+		if published.Rollout != nil {
+			conditions.MarkTrue(obj, v1alpha1.RollingOutCondition, published.Rollout.Reason, "%s", published.Rollout.Message)
 		} else {
 			conditions.Delete(obj, v1alpha1.RollingOutCondition)
 		}
 	}
-	status.MarkReady(obj, d.Problem, readyMessage(d))
+	status.MarkReady(obj, problem, readyMessage(obj.Status))
 
 	if len(appliers) < 2 {
 		conditions.Delete(obj, v1alpha1.OverlapCondition)
@@ -109,9 +112,9 @@ func withStatus(before *v1alpha1.GeneratedSecret, d plan.Decision, appliers []in
 	return obj
 }
 
-func readyMessage(d plan.Decision) string {
-	message := fmt.Sprintf("Secret %q is up to date", d.Published.SecretName)
-	for _, value := range d.Values {
+func readyMessage(status v1alpha1.GeneratedSecretStatus) string {
+	message := fmt.Sprintf("Secret %q is up to date", status.Published.SecretName)
+	for _, value := range status.Values {
 		if value.Note != "" {
 			return fmt.Sprintf("%s; %q: %s", message, value.Name, value.Note)
 		}

@@ -12,8 +12,12 @@ import (
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/broker/backends"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/replica"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/kube/requeue"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // consultation is one reconcile's dealings with backends. None of it blocks.
@@ -35,12 +39,12 @@ func (r *Reconciler) consult(ctx context.Context, facts *plan.Facts) *consultati
 		ID:     obj.UID,
 		Wake:   func() { r.Wake(ctrl.Request{NamespacedName: key}) },
 		Since:  r.arrivals.Since(obj, obj.Status.ObservedGeneration, obj.Status.LastHandledReconcileAt),
-		MaxAge: plan.Interval(obj),
+		MaxAge: spec.Interval(obj),
 	}}
 	if !conditions.IsReady(obj) {
 		c.asker.MaxAge = min(c.asker.MaxAge, backends.UnreadyInterval)
 	}
-	if !plan.UsesStores(obj) {
+	if !plan.UsesStores(obj, provider.Requests) {
 		return c
 	}
 
@@ -50,32 +54,30 @@ func (r *Reconciler) consult(ctx context.Context, facts *plan.Facts) *consultati
 		facts.Stores = append(facts.Stores, reading)
 		c.writers[i] = func(w pool.Write) { c.backends.Pool.Write(conn.Backend, query, w, c.asker) }
 	}
-	facts.Sources = map[string]plan.Reading{}
+	facts.FromStore = map[string]ask.Reading{}
 	for name, value := range obj.Spec.Values {
 		if from := value.FromStore; from != nil {
-			facts.Sources[name], _ = c.read(ctx, from.BackendRef, backend.Query{Key: from.Key, Version: from.PinnedVersion()})
+			facts.FromStore[name], _ = c.read(ctx, from.BackendRef, backend.Query{Key: from.Key, Version: from.PinnedVersion()})
 		}
 	}
 	return c
 }
 
-func (c *consultation) read(ctx context.Context, ref v1alpha1.BackendRef, query backend.Query) (plan.Reading, backends.Connection) {
+func (c *consultation) read(ctx context.Context, ref v1alpha1.BackendRef, query backend.Query) (ask.Reading, backends.Connection) {
 	// Only an entry that may be written is read with its bookkeeping.
 	conn, problem := c.backends.ForKey(ctx, c.namespace, ref, query.Key, query.Bookkeeping)
 	if problem != nil {
-		return plan.Reading{Problem: problem}, conn
+		return ask.Reading{Problem: problem}, conn
 	}
 	return c.ask(conn, c.asker, pool.Read(query)), conn
 }
 
-func (c *consultation) ask(conn backends.Connection, asker pool.Asker, q pool.Question) plan.Reading {
+func (c *consultation) ask(conn backends.Connection, asker pool.Asker, q pool.Question) ask.Reading {
 	answer := c.backends.Pool.Ask(conn.Backend, q, asker)
 	c.askIn = requeue.Soonest(c.askIn, answer.AskIn)
-	return plan.Reading{Pending: answer.Pending, Entry: answer.Entry, Err: answer.Err, Generated: answer.Memo, Location: conn.Location, Fields: conn.Fields}
+	return ask.Reading{Pending: answer.Pending, Entry: answer.Entry, Err: answer.Err, Generated: answer.Memo, Location: conn.Location, Fields: conn.Fields}
 }
 
-func (c *consultation) write(w *plan.StoreWrite) {
-	if w != nil {
-		c.writers[w.Index](pool.Write{Entry: w.Entry, Expected: w.Expected, Recover: w.Recover, Memo: w.Generated})
-	}
+func (c *consultation) write(w replica.Write) {
+	c.writers[w.Index](pool.Write{Entry: w.Entry, Expected: w.Expected, Recover: w.Recover, Memo: w.Generated})
 }

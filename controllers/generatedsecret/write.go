@@ -1,26 +1,25 @@
 package generatedsecret
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/fluxcd/pkg/apis/meta"
 
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
-// act makes a decision's writes in the cluster, and reports the outcome.
-func (r *Reconciler) act(ctx context.Context, facts plan.Facts, d *plan.Decision) error {
-	*d = r.fights.limitRepair(facts, *d)
-	err := r.write(ctx, facts, d)
+// act makes a decision's writes, and reports the outcome.
+func (r *Reconciler) act(ctx context.Context, facts plan.Facts, d plan.Decision) error {
+	err := r.write(ctx, facts.Object, d)
 	if err == nil {
-		return r.report(ctx, facts, *d)
+		return r.report(ctx, facts, d)
 	}
 	if !errors.Is(err, writer.ErrStale) {
-		failure := plan.Decision{Problem: d.Failing(plan.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error()})}
-		_ = r.report(ctx, facts, failure) // The retry reports again.
+		_ = r.report(ctx, facts, d.Failing(&unready.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error()})) // The retry reports again.
 	}
 	return err
 }
@@ -31,22 +30,32 @@ func (r *Reconciler) writer() writer.Writer {
 
 // try makes a decision's writes in a dry run, if it asks for that.
 func (r *Reconciler) try(ctx context.Context, facts plan.Facts, d plan.Decision) error {
-	if !d.Trial {
-		return nil
+	if action, publishes := d.Action.(plan.Publish); publishes && action.Trial {
+		return r.writer().Try(ctx, facts.Object.Namespace, action)
 	}
-	return r.writer().Try(ctx, facts.Object.Namespace, facts.Target, d)
+	return nil
 }
 
-func (r *Reconciler) write(ctx context.Context, facts plan.Facts, d *plan.Decision) (err error) {
-	w, place := r.writer(), cmp.Or(d.Former, &facts.Target)
-	if d.Record != nil {
-		err = w.Store(ctx, facts.Object.Namespace, place.Record, d.Record)
+// write stores the record, then the Secret, and then restarts workloads. It adds the Secret's UID to the decision's status.
+func (r *Reconciler) write(ctx context.Context, obj *v1alpha1.GeneratedSecret, d plan.Decision) error {
+	w, save := r.writer(), d.Save()
+	if save.Record != nil {
+		if err := w.Store(ctx, obj.Namespace, save.Place.Record, save.Record); err != nil {
+			return err
+		}
 	}
-	if err == nil && d.Secret != nil {
-		d.Published.SecretUID, err = w.Publish(ctx, place.Secret, d.Secret)
+	action, _ := d.Action.(plan.Publish)
+	if action.Secret != nil {
+		uid, err := w.Publish(ctx, save.Place.Secret, action.Secret)
+		if err != nil {
+			return err
+		}
+		if action.Status != nil {
+			action.Status.Published.SecretUID = uid
+		}
 	}
-	if err == nil && d.Restart != nil {
-		err = r.restart(ctx, facts.Object, d.Restart)
+	if action.Rollout != nil && action.Rollout.Restart != nil {
+		return r.restart(ctx, obj, action.Rollout.Restart)
 	}
-	return err
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/broker/backends"
 	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
+	"github.com/holdfast-dev/holdfast/internal/core/credential"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
 	"github.com/holdfast-dev/holdfast/internal/kube/ratelimit"
@@ -17,7 +18,6 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/kube/status"
 	"github.com/holdfast-dev/holdfast/internal/kube/view"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // +kubebuilder:rbac:groups=holdfast.dev,resources=issuedcredentials,verbs=get;list;watch;create;update;delete
@@ -50,12 +50,12 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	fate := plan.Tend(facts)
+	fate := credential.Tend(facts)
 	if fate.Spec == nil {
 		r.revocations.forget(req)
 		return ctrl.Result{}, nil
 	}
-	credential := plan.CredentialOf(req.Name, *fate.Spec)
+	credential := credential.Of(req.Name, *fate.Spec)
 	r.revocations.hold(ctx, r.Backends, req, credential)
 	revoke := fate.Revoke && r.revocations.due(req)
 	if v.Cached && (revoke || fate.Drop || len(fate.Records) > 0 || !upToDate(facts.Object, fate)) {
@@ -79,7 +79,7 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 // may have waited in a queue for minutes, while the grace period was lengthened or the value rolled back.
 func (r *Reconciler) ifStillDue(ctx context.Context, req ctrl.Request, call func() error) error {
 	facts, err := r.gather(ctx, view.Live(r.APIReader, r.Caches), req)
-	if err != nil || !plan.Tend(facts).Revoke {
+	if err != nil || !credential.Tend(facts).Revoke {
 		return errWithdrawn
 	}
 	marked := facts.Revoking(true)

@@ -12,14 +12,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/credential"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/view"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
-func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) (facts plan.CredentialFacts, err error) {
-	facts = plan.CredentialFacts{ID: req.Name, Holders: map[string]*v1alpha1.GeneratedSecret{}, Now: time.Now(), DefaultGrace: r.Issuers.DefaultGrace, GiveUpAfter: r.Issuers.GiveUpAfter}
+func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) (facts credential.Facts, err error) {
+	facts = credential.Facts{Catalogue: provider.Requests, ID: req.Name, Holders: map[string]*v1alpha1.GeneratedSecret{}, Now: time.Now(), DefaultGrace: r.Issuers.DefaultGrace, GiveUpAfter: r.Issuers.GiveUpAfter}
 	facts.Revoked, facts.Failure = r.revocations.outcome(req)
 	if facts.Home, err = r.Issuers.Home(ctx, req.Namespace); err != nil {
 		return facts, err
@@ -64,7 +66,7 @@ func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) 
 }
 
 // addPlaces reads places, and the objects that last wrote them, into the facts.
-func addPlaces(ctx context.Context, v view.View, namespace string, facts *plan.CredentialFacts, names []string) error {
+func addPlaces(ctx context.Context, v view.View, namespace string, facts *credential.Facts, names []string) error {
 	nobody := &v1alpha1.GeneratedSecret{}
 	nobody.Namespace = namespace
 	for _, name := range names {
@@ -73,7 +75,7 @@ func addPlaces(ctx context.Context, v view.View, namespace string, facts *plan.C
 			return err
 		}
 		facts.Places = append(facts.Places, place)
-		if name := plan.Holder(place); name != "" {
+		if name := place.Holder(); name != "" {
 			holder := &v1alpha1.GeneratedSecret{}
 			if err := v.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, holder); err == nil && holder.DeletionTimestamp.IsZero() {
 				facts.Holders[name] = holder
@@ -86,7 +88,7 @@ func addPlaces(ctx context.Context, v view.View, namespace string, facts *plan.C
 }
 
 // declarers returns at least the objects that declare one of the places. Only the cache can tell which those are without listing all.
-func declarers(ctx context.Context, v view.View, namespace string, places []plan.Place) (objects []v1alpha1.GeneratedSecret, err error) {
+func declarers(ctx context.Context, v view.View, namespace string, places []history.Place) (objects []v1alpha1.GeneratedSecret, err error) {
 	var list v1alpha1.GeneratedSecretList
 	if !v.Cached {
 		err = v.List(ctx, &list, client.InNamespace(namespace))

@@ -13,8 +13,9 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/broker/backends"
 	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
+	"github.com/holdfast-dev/holdfast/internal/core/credential"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // revocations remembers, for each credential, a way to revoke it and how that
@@ -30,7 +31,7 @@ type revocation struct {
 	line     *pool.Line
 	location string
 	// obstacle is why the backend cannot be used now, if so.
-	obstacle *plan.Problem
+	obstacle *unready.Problem
 
 	running, done bool
 	failure       *backend.Error
@@ -82,7 +83,7 @@ func (r *revocations) hold(ctx context.Context, connector *backends.Connector, r
 	}
 	r.with(req, func(v *revocation) {
 		if v.obstacle = problem; problem == nil {
-			v.line, v.location = line, plan.Location(conn.Location)
+			v.line, v.location = line, credential.Location(conn.Location)
 		} else if problem.Reason != v1alpha1.BackendNotReadyReason {
 			v.line = nil // Not merely gone: the namespace may no longer use it.
 		}
@@ -123,15 +124,15 @@ func (r *revocations) start(req ctrl.Request, c record.Credential, guard func(co
 // revokeAt revokes a credential with the issuer at a location. If that is not where it was
 // issued, the issuer must first show that it knows it: another server would have nothing to revoke, and report success.
 func revokeAt(ctx context.Context, issuer backend.Issuer, location, namespace string, c record.Credential) error {
-	credential := issuers.Credential(namespace, c)
-	credential.LookOnly = true
+	atIssuer := issuers.Credential(namespace, c)
+	atIssuer.LookOnly = true
 	if location != c.Location {
-		switch err := issuer.Verify(ctx, credential); {
+		switch err := issuer.Verify(ctx, atIssuer); {
 		case backend.KindOf(err) == backend.NotFound:
-			return backend.Errorf(backend.Rejected, "%s now has another address, where the credential is not known; point it back, or revoke it by hand and delete this object", plan.BackendOf(c))
+			return backend.Errorf(backend.Rejected, "%s now has another address, where the credential is not known; point it back, or revoke it by hand and delete this object", credential.BackendOf(c))
 		case err != nil && backend.KindOf(err) != backend.Deleted:
 			return err
 		}
 	}
-	return issuer.Revoke(ctx, credential)
+	return issuer.Revoke(ctx, atIssuer)
 }

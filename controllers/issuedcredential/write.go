@@ -15,15 +15,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/credential"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // write drops the object before the records forget the credential. After a crash
 // in between it is created and revoked again, which is harmless.
-func (r *Reconciler) write(ctx context.Context, req ctrl.Request, facts plan.CredentialFacts, fate plan.Fate) (err error) {
+func (r *Reconciler) write(ctx context.Context, req ctrl.Request, facts credential.Facts, fate credential.Fate) (err error) {
 	if fate.GiveUp {
 		if err := r.giveUp(ctx, facts); err != nil {
 			return err
@@ -40,7 +41,7 @@ func (r *Reconciler) write(ctx context.Context, req ctrl.Request, facts plan.Cre
 	return writer.ObjectError(err)
 }
 
-func (r *Reconciler) keep(ctx context.Context, req ctrl.Request, before *v1alpha1.IssuedCredential, fate plan.Fate) (err error) {
+func (r *Reconciler) keep(ctx context.Context, req ctrl.Request, before *v1alpha1.IssuedCredential, fate credential.Fate) (err error) {
 	var obj *v1alpha1.IssuedCredential
 	if before == nil {
 		obj = withSpec(&v1alpha1.IssuedCredential{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}}, fate)
@@ -61,7 +62,7 @@ func (r *Reconciler) keep(ctx context.Context, req ctrl.Request, before *v1alpha
 	return nil
 }
 
-func (r *Reconciler) drop(ctx context.Context, facts plan.CredentialFacts) error {
+func (r *Reconciler) drop(ctx context.Context, facts credential.Facts) error {
 	if facts.Object == nil {
 		return nil
 	}
@@ -81,7 +82,7 @@ func (r *Reconciler) drop(ctx context.Context, facts plan.CredentialFacts) error
 }
 
 // giveUp leaves a copy in the controller's namespace, where it outlives its own.
-func (r *Reconciler) giveUp(ctx context.Context, facts plan.CredentialFacts) error {
+func (r *Reconciler) giveUp(ctx context.Context, facts credential.Facts) error {
 	obj := facts.Object
 	report := &v1alpha1.IssuedCredential{ObjectMeta: metav1.ObjectMeta{Namespace: r.Backends.Namespace, Name: obj.Name}, Spec: obj.Spec}
 	if report.Spec.GivenUp = true; obj.Namespace == report.Namespace {
@@ -100,7 +101,7 @@ func (r *Reconciler) giveUp(ctx context.Context, facts plan.CredentialFacts) err
 	return client.IgnoreAlreadyExists(err)
 }
 
-func (r *Reconciler) store(ctx context.Context, namespace string, places []plan.Place, records map[string]*record.Record) error {
+func (r *Reconciler) store(ctx context.Context, namespace string, places []history.Place, records map[string]*record.Record) error {
 	for _, place := range places {
 		if next := records[place.Name]; next != nil {
 			if err := (writer.Writer{Records: r.Client}).StoreOrDelete(ctx, namespace, place.Record, next); err != nil {
@@ -111,11 +112,11 @@ func (r *Reconciler) store(ctx context.Context, namespace string, places []plan.
 	return nil
 }
 
-func upToDate(obj *v1alpha1.IssuedCredential, fate plan.Fate) bool {
+func upToDate(obj *v1alpha1.IssuedCredential, fate credential.Fate) bool {
 	return obj != nil && equality.Semantic.DeepEqual(obj, withState(withSpec(obj, fate), fate))
 }
 
-func withSpec(before *v1alpha1.IssuedCredential, fate plan.Fate) *v1alpha1.IssuedCredential {
+func withSpec(before *v1alpha1.IssuedCredential, fate credential.Fate) *v1alpha1.IssuedCredential {
 	obj := before.DeepCopy()
 	if obj.Spec = *fate.Spec; obj.DeletionTimestamp.IsZero() && !obj.Spec.GivenUp {
 		controllerutil.AddFinalizer(obj, v1alpha1.Finalizer)
@@ -123,7 +124,7 @@ func withSpec(before *v1alpha1.IssuedCredential, fate plan.Fate) *v1alpha1.Issue
 	return obj
 }
 
-func withState(before *v1alpha1.IssuedCredential, fate plan.Fate) *v1alpha1.IssuedCredential {
+func withState(before *v1alpha1.IssuedCredential, fate credential.Fate) *v1alpha1.IssuedCredential {
 	obj := before.DeepCopy()
 	obj.Status.ObservedGeneration = obj.Generation
 	switch fate.State {

@@ -18,13 +18,13 @@ import (
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/broker/backends"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
 	"github.com/holdfast-dev/holdfast/internal/kube/ratelimit"
 	"github.com/holdfast-dev/holdfast/internal/kube/requeue"
 	"github.com/holdfast-dev/holdfast/internal/kube/status"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // +kubebuilder:rbac:groups=holdfast.dev,resources=secretbackends/status;clustersecretbackends/status,verbs=patch
@@ -74,7 +74,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{RequeueAfter: answer.AskIn}, nil
 	}
 	if answer.Err != nil {
-		problem = &plan.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: answer.Err.Message}
+		problem = &unready.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: answer.Err.Message}
 		if answer.Err.Kind == backend.Denied {
 			problem.Reason = v1alpha1.AccessDeniedReason
 		}
@@ -82,7 +82,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return r.report(ctx, obj, problem, answer.AskIn)
 }
 
-func (r *Reconciler) report(ctx context.Context, before backends.Object, problem *plan.Problem, again time.Duration) (ctrl.Result, error) {
+func (r *Reconciler) report(ctx context.Context, before backends.Object, problem *unready.Problem, again time.Duration) (ctrl.Result, error) {
 	obj := before.DeepCopyObject().(backends.Object)
 	_, current := obj.Backend()
 	current.ObservedGeneration = obj.GetGeneration()

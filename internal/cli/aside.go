@@ -9,9 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // asideSummary describes bytes that are set aside, without showing them.
@@ -31,15 +31,15 @@ func (s asideSummary) row() []string {
 func ageOf(aside record.Aside) string { return since(metav1.NewTime(aside.At)) }
 
 // asidesIn returns the bytes that a place has set aside. Their numbers start at 1.
-func asidesIn(place plan.Place) []record.Aside {
-	stored := plan.Stored(place)
+func asidesIn(place history.Place) []record.Aside {
+	stored := place.Stored()
 	if stored == nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(stored.SetAside), func(aside record.Aside) bool { return len(aside.Data) == 0 })
 }
 
-func summariseAsides(place plan.Place) (list []asideSummary) {
+func summariseAsides(place history.Place) (list []asideSummary) {
 	for i, aside := range asidesIn(place) {
 		list = append(list, asideSummary{i + 1, aside.Key, aside.From, metav1.NewTime(aside.At)})
 	}
@@ -48,7 +48,7 @@ func summariseAsides(place plan.Place) (list []asideSummary) {
 
 // placeOf reads the Secret of the GeneratedSecret with this name or, if there is none, the Secret with it.
 // While a rename is held up, that is the former Secret, unless the new one has something set aside.
-func (a *app) placeOf(ctx context.Context, name string) (plan.Place, error) {
+func (a *app) placeOf(ctx context.Context, name string) (history.Place, error) {
 	former := ""
 	if obj, err := a.object(ctx, name); err == nil {
 		name, former = obj.SecretName(), obj.Status.Published.SecretName
@@ -61,7 +61,7 @@ func (a *app) placeOf(ctx context.Context, name string) (plan.Place, error) {
 }
 
 // numbered returns the bytes that describe lists under a number.
-func numbered(place plan.Place, number string) (record.Aside, error) {
+func numbered(place history.Place, number string) (record.Aside, error) {
 	var has []string
 	for i, aside := range asidesIn(place) {
 		if strconv.Itoa(i+1) == number {
@@ -119,7 +119,7 @@ func (a *app) forgetAsides(ctx context.Context, name, number, key string) error 
 	if err := a.confirm(ctx, list...); err != nil {
 		return err
 	}
-	next := plan.Stored(place).Clone()
+	next := place.Stored().Clone()
 	next.SetAside = slices.DeleteFunc(next.SetAside, chosen)
 	if err := (writer.Writer{Records: a.client}).Store(ctx, a.namespace, place.Record, next); err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-dev/holdfast/internal/generator/derive"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 func (a *app) describe() *cobra.Command {
@@ -35,12 +35,13 @@ func (a *app) describe() *cobra.Command {
 				a.say(warning, "undeclared values are not shown: %s", err)
 			case err == nil:
 				s.Undeclared = slices.DeleteFunc(slices.Sorted(maps.Keys(values.Values)), func(name string) bool {
-					return slices.ContainsFunc(s.Values, func(v valueSummary) bool { return v.Name == name }) || plan.Declares(obj, name)
+					return slices.ContainsFunc(s.Values, func(v valueSummary) bool { return v.Name == name }) || provider.Requests.Of(obj).Declares(name)
 				})
 			}
 			if public {
 				s.PublicKeys = map[string]string{}
-				for _, name := range plan.PublicKeys(obj) {
+				declared := provider.Requests.Of(obj)
+				for _, name := range declared.Where(declared.IsPublic) {
 					// Only what has been checked to be one, and an adopted file can have the private key in it too.
 					if entry := values.Values[name]; derive.IsRecipe(entry.Recipe) && !strings.Contains(string(entry.Data), "PRIVATE KEY") {
 						s.PublicKeys[name] = string(entry.Data)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/holdfast-dev/holdfast/internal/format/export"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 func (a *app) export() *cobra.Command {
@@ -52,7 +51,7 @@ func (a *app) exportRecords(ctx context.Context, names []string, path string) er
 		if err != nil {
 			return err
 		}
-		values, err := plan.Recall(place)
+		values, err := place.Values()
 		if err != nil {
 			gaps = append(gaps, exitf(exitIncomplete, "namespace %s: not exported: %s", name.Namespace, err))
 		} else if values != nil {

@@ -15,9 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/order"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
+	"github.com/holdfast-dev/holdfast/internal/core/removal"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 func (a *app) forget() *cobra.Command {
@@ -35,7 +39,7 @@ func (a *app) forget() *cobra.Command {
 		}
 		if cmd.Flags().Changed("value") {
 			return a.onObject(func(ctx context.Context, obj *v1alpha1.GeneratedSecret) error {
-				return a.order(ctx, obj, plan.Forget, value)
+				return a.order(ctx, obj, order.Forget, value)
 			})(cmd, args)
 		}
 		return a.online(func(ctx context.Context, args []string) error { return a.forgetSecret(ctx, args[0]) })(cmd, args)
@@ -75,7 +79,7 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 		return err
 	}
 	for _, obj := range everywhere {
-		if removal.Secret && slices.Contains(plan.SecretsOf(obj), client.ObjectKey{Namespace: a.namespace, Name: name}) {
+		if removal.Secret && slices.Contains(spec.SecretsOf(obj), client.ObjectKey{Namespace: a.namespace, Name: name}) {
 			list = append(list, fmt.Sprintf("GeneratedSecret %s/%s reads it, and will no longer be Ready", obj.Namespace, obj.Name))
 		}
 	}
@@ -98,35 +102,35 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 }
 
 // removalOf decides as deletionPolicy Delete would have, with no grace period.
-func (a *app) removalOf(ctx context.Context, place plan.Place) (plan.Removal, error) {
+func (a *app) removalOf(ctx context.Context, place history.Place) (removal.Removal, error) {
 	cluster := a.scope(false)
 	objects, err := cluster.Objects(ctx)
 	if err = cmp.Or(err, unseen(cluster)); err != nil {
-		return plan.Removal{}, err
+		return removal.Removal{}, err
 	}
 	for _, obj := range objects {
-		if slices.Contains([]string{obj.SecretName(), obj.Status.Published.SecretName}, place.Name) || plan.AwaitsRename(obj, plan.Holder(place), place.Name) {
-			return plan.Removal{}, fmt.Errorf("Secret %q is not released: GeneratedSecret %q uses it", place.Name, obj.Name)
+		if slices.Contains([]string{obj.SecretName(), obj.Status.Published.SecretName}, place.Name) || history.AwaitsRename(obj, place.Holder(), place.Name) {
+			return removal.Removal{}, fmt.Errorf("Secret %q is not released: GeneratedSecret %q uses it", place.Name, obj.Name)
 		}
 	}
 	// A Secret that Flux applies is shared even if its inventory cannot be seen.
 	var appliers []string
-	if place.Secret != nil && plan.FluxWrote(place.Secret) {
+	if place.Secret != nil && ownership.FluxWrote(place.Secret) {
 		appliers = []string{"Flux"}
 	}
-	removal := plan.RemoveReleased(place, appliers, time.Now())
+	removal := removal.OfReleased(place, appliers, time.Now())
 	if removal.Remains == nil {
 		return removal, fmt.Errorf("Secret %q and its record have separate histories; have a GeneratedSecret declare it, so that they become one, and forget it after that", place.Name)
 	}
 	return removal, nil
 }
 
-func (a *app) awaitRevoked(ctx context.Context, secret string, debts []record.Debt) error {
-	for _, debt := range debts {
-		a.say(waiting, "waiting for credential %s to be revoked", debt.ID)
+func (a *app) awaitRevoked(ctx context.Context, secret string, attempts []record.LedgerEntry) error {
+	for _, listed := range attempts {
+		a.say(waiting, "waiting for credential %s to be revoked", listed.ID)
 		if err := a.poll(ctx, func(ctx context.Context) (bool, error) {
 			var credential v1alpha1.IssuedCredential
-			if err := a.client.Get(ctx, client.ObjectKey{Namespace: a.namespace, Name: debt.ID}, &credential); err != nil {
+			if err := a.client.Get(ctx, client.ObjectKey{Namespace: a.namespace, Name: listed.ID}, &credential); err != nil {
 				return true, client.IgnoreNotFound(err)
 			}
 			switch reason := conditions.GetReason(&credential, meta.ReadyCondition); {

@@ -16,8 +16,9 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/cli/survey"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // summary is a GeneratedSecret as get and describe show it.
@@ -56,7 +57,7 @@ func summarise(obj *v1alpha1.GeneratedSecret) summary {
 	if obj.Status.ObservedGeneration != obj.Generation {
 		s.Ready, s.Reason = false, meta.ProgressingReason
 	}
-	stores := plan.StoresOf(obj)
+	stores := provider.Requests.Of(obj).Whereabouts()
 	for _, value := range obj.Status.Values {
 		s.Values = append(s.Values, valueSummary{value, stores[value.Name]})
 	}
@@ -167,12 +168,12 @@ func sortedNames[V any](m map[client.ObjectKey]V) []client.ObjectKey {
 }
 
 // recall returns the values of a Secret.
-func (a *app) recall(ctx context.Context, secret string) (plan.Place, *record.Record, error) {
+func (a *app) recall(ctx context.Context, secret string) (history.Place, *record.Record, error) {
 	place, err := a.scope(false).Place(ctx, a.namespace, secret)
 	if err != nil {
 		return place, nil, err
 	}
-	values, err := plan.Recall(place)
+	values, err := place.Values()
 	if err == nil && values == nil {
 		err = fmt.Errorf("Holdfast keeps no Secret %q in namespace %q; `holdfast get` lists the names of its Secrets", secret, a.namespace)
 	}
@@ -186,7 +187,7 @@ func (a *app) printValue(ctx context.Context, name, value string) error {
 	}
 	place, values, err := a.recall(ctx, name)
 	// Until a conflict is settled, the value is the record's.
-	if stored := plan.Stored(place); inConflict && stored != nil && !stored.Values[value].Lost() {
+	if stored := place.Stored(); inConflict && stored != nil && !stored.Values[value].Lost() {
 		values, err = stored, nil
 	}
 	if err != nil {

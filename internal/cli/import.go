@@ -17,9 +17,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/export"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 func (a *app) importRecords() *cobra.Command {
@@ -94,7 +94,7 @@ func (a *app) importItem(ctx context.Context, item export.Item) error {
 	if err != nil {
 		return err
 	}
-	next, err := plan.Import(place, item.Record, time.Now())
+	next, err := history.Import(place, item.Record, time.Now())
 	if err != nil {
 		if next != nil {
 			if err := (writer.Writer{Records: a.client}).Store(ctx, item.Namespace, place.Record, next); err != nil {

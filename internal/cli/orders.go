@@ -12,12 +12,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/order"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 func (a *app) rotate() *cobra.Command {
-	return a.ordering(plan.Rotate, &cobra.Command{
+	return a.ordering(order.Rotate, &cobra.Command{
 		Short:   "Replace a value now",
 		Long:    "Replace a value once, without a commit, and wait until the Secret has the new one. rotation.revision in Git keeps its meaning.",
 		Example: "  holdfast rotate shop --value db_password",
@@ -25,7 +27,7 @@ func (a *app) rotate() *cobra.Command {
 }
 
 func (a *app) rollback() *cobra.Command {
-	return a.ordering(plan.Rollback, &cobra.Command{
+	return a.ordering(order.Rollback, &cobra.Command{
 		Short: "Bring back a value's previous version",
 		Long: "Swap a value with its previous version, in stores too, and wait until the Secret has that. An issued credential can come back\n" +
 			"only while it has more than a minute left before it is revoked or expires.",
@@ -33,7 +35,7 @@ func (a *app) rollback() *cobra.Command {
 	})
 }
 
-func (a *app) ordering(verb plan.Verb, cmd *cobra.Command) *cobra.Command {
+func (a *app) ordering(verb order.Verb, cmd *cobra.Command) *cobra.Command {
 	var value string
 	cmd.Use = string(verb) + " NAME --value VALUE"
 	cmd.RunE = a.onObject(func(ctx context.Context, obj *v1alpha1.GeneratedSecret) error { return a.order(ctx, obj, verb, value) })
@@ -44,24 +46,24 @@ func (a *app) ordering(verb plan.Verb, cmd *cobra.Command) *cobra.Command {
 }
 
 // order has the controller do something to one value. It leaves no order behind, to be carried out when nobody expects it.
-func (a *app) order(ctx context.Context, obj *v1alpha1.GeneratedSecret, verb plan.Verb, value string) (err error) {
-	facts := plan.Facts{Object: obj, Now: time.Now()}
+func (a *app) order(ctx context.Context, obj *v1alpha1.GeneratedSecret, verb order.Verb, value string) (err error) {
+	facts := plan.Facts{Catalogue: provider.Requests, Object: obj, Now: time.Now()}
 	if facts.Target, err = a.scope(false).Place(ctx, obj.Namespace, obj.SecretName()); err != nil {
 		return err
 	}
-	order, err := plan.PrepareOrder(facts, verb, value)
+	given, err := plan.PrepareOrder(facts, verb, value)
 	if err != nil {
 		return fmt.Errorf("GeneratedSecret %s/%s: %w", obj.Namespace, obj.Name, err)
 	}
-	if err := a.confirm(ctx, consequences(facts, order)...); err != nil {
+	if err := a.confirm(ctx, consequences(facts, given)...); err != nil {
 		return err
 	}
 
-	a.say(action, "ordering GeneratedSecret %s/%s: %s %q", obj.Namespace, obj.Name, verb, order.Value)
-	annotation, generation := order.Annotation(obj), obj.Generation
+	a.say(action, "ordering GeneratedSecret %s/%s: %s %q", obj.Namespace, obj.Name, verb, given.Value)
+	annotation, generation := given.Annotation(obj), obj.Generation
 	carriedOut := func() (bool, error) {
 		place, err := a.scope(false).Place(ctx, obj.Namespace, obj.SecretName())
-		return err == nil && order.Done(place), err
+		return err == nil && given.Done(place), err
 	}
 	err = a.change(ctx, obj, fields{v1alpha1.OrderAnnotation: annotation}, nil)
 	if err == nil {
@@ -76,12 +78,12 @@ func (a *app) order(ctx context.Context, obj *v1alpha1.GeneratedSecret, verb pla
 		})
 	}
 	if withdrawErr := a.withdraw(ctx, obj, annotation); err != nil || withdrawErr != nil {
-		return errors.Join(err, withdrawErr, fmt.Errorf("the order does not wait, so give it again once the object is Ready, unless `holdfast describe` shows a version above %d", order.Version))
+		return errors.Join(err, withdrawErr, fmt.Errorf("the order does not wait, so give it again once the object is Ready, unless `holdfast describe` shows a version above %d", given.Version))
 	}
-	a.say(success, "%s %q", map[plan.Verb]string{plan.Rotate: "rotated", plan.Rollback: "rolled back", plan.Forget: "forgot"}[verb], order.Value)
+	a.say(success, "%s %q", map[order.Verb]string{order.Rotate: "rotated", order.Rollback: "rolled back", order.Forget: "forgot"}[verb], given.Value)
 	return a.await(ctx, obj, func() (bool, error) { // So that the next command sees it.
-		return verb == plan.Forget || !conditions.IsReady(obj) ||
-			slices.ContainsFunc(obj.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == order.Value && v.Version > order.Version }), nil
+		return verb == order.Forget || !conditions.IsReady(obj) ||
+			slices.ContainsFunc(obj.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == given.Value && v.Version > given.Version }), nil
 	})
 }
 
@@ -97,26 +99,26 @@ func (a *app) withdraw(ctx context.Context, obj *v1alpha1.GeneratedSecret, annot
 	return nil
 }
 
-func consequences(facts plan.Facts, order plan.Order) []string {
-	obj, entry := facts.Object, plan.Starting(facts).Values[order.Value]
+func consequences(facts plan.Facts, given order.Order) []string {
+	obj, entry := facts.Object, plan.Starting(facts).Values[given.Value]
 	var list []string
-	switch order.Verb {
-	case plan.Forget:
-		return []string{forgetting(order.Value, entry)}
-	case plan.Rollback:
-		list = append(list, fmt.Sprintf("%q goes back to its previous version; whatever has taken up the present one will no longer match", order.Value))
+	switch given.Verb {
+	case order.Forget:
+		return []string{forgetting(given.Value, entry)}
+	case order.Rollback:
+		list = append(list, fmt.Sprintf("%q goes back to its previous version; whatever has taken up the present one will no longer match", given.Value))
 		if entry.Credential != nil {
 			list = append(list, "the present credential is revoked after its grace period")
 		}
 	default:
-		list = append(list, fmt.Sprintf("%q gets a new value; whatever checks the present one, or was encrypted with it, is not changed", order.Value))
+		list = append(list, fmt.Sprintf("%q gets a new value; whatever checks the present one, or was encrypted with it, is not changed", given.Value))
 		if entry.Credential != nil {
-			list[0] = fmt.Sprintf("%q gets a new credential, and the present one is revoked after its grace period", order.Value)
+			list[0] = fmt.Sprintf("%q gets a new credential, and the present one is revoked after its grace period", given.Value)
 		} else if len(entry.Previous) > 0 {
 			list = append(list, "the version before the present one will be lost")
 		}
 	}
-	if store := plan.StoresOf(obj)[order.Value]; store != "" {
+	if store := provider.Requests.Of(obj).Whereabouts()[given.Value]; store != "" {
 		list = append(list, "every cluster that shares "+store+" follows")
 	}
 	for _, workload := range obj.Spec.Rollout {

@@ -18,8 +18,10 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/order"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // resolveAtOnce is how many objects `resolve --all` waits for at a time.
@@ -41,10 +43,10 @@ func (a *app) resolve() *cobra.Command {
 			return exitf(exitUsage, "--take must be secret, record, store or backup")
 		case all == (len(args) == 1), a.allNamespaces && !all:
 			return exitf(exitUsage, "give either a name or --all; --all-namespaces needs --all")
-		case cmd.Flags().Changed("value") && (len(strings.Fields(value)) != 1 || value == plan.Everything):
+		case cmd.Flags().Changed("value") && (len(strings.Fields(value)) != 1 || value == order.Everything):
 			return exitf(exitUsage, "--value must name one value")
 		}
-		resolution := plan.Resolution{Take: record.Side(take), Value: cmp.Or(strings.TrimSpace(value), plan.Everything)}
+		resolution := order.Resolution{Take: record.Side(take), Value: cmp.Or(strings.TrimSpace(value), order.Everything)}
 		return a.online(func(ctx context.Context, args []string) error {
 			if all {
 				return a.resolveAll(ctx, resolution)
@@ -65,8 +67,8 @@ func (a *app) resolve() *cobra.Command {
 // settlement is an order for one object, and what the person is told of it beforehand.
 type settlement struct {
 	obj          *v1alpha1.GeneratedSecret
-	resolution   plan.Resolution
-	place        plan.Place
+	resolution   order.Resolution
+	place        history.Place
 	consequences []string
 }
 
@@ -80,14 +82,14 @@ func conflictOf(obj *v1alpha1.GeneratedSecret) string {
 	return ""
 }
 
-func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, resolution plan.Resolution) (settlement, error) {
+func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, resolution order.Resolution) (settlement, error) {
 	name, s := fmt.Sprintf("GeneratedSecret %s/%s", obj.Namespace, obj.Name), settlement{obj: obj}
 	place, err := a.scope(false).Place(ctx, obj.Namespace, obj.SecretName())
 	if err != nil {
 		return s, err
 	}
-	stored := cmp.Or(plan.Stored(place), &record.Record{})
-	if _, isTemplate := obj.Spec.Secret.Template[resolution.Value]; resolution.Value != plan.Everything && !isTemplate && !plan.Declares(obj, resolution.Value) {
+	stored := cmp.Or(place.Stored(), &record.Record{})
+	if _, isTemplate := obj.Spec.Secret.Template[resolution.Value]; resolution.Value != order.Everything && !isTemplate && !provider.Requests.Of(obj).Declares(resolution.Value) {
 		return s, fmt.Errorf("%s declares no value %q", name, resolution.Value)
 	}
 	conflict := conflictOf(obj)
@@ -96,7 +98,7 @@ func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, r
 	if againstStore || strings.Contains(conflict, fmt.Sprintf("--take %s`", resolution.Take)) {
 		s.consequences = append(s.consequences, name+" reports: "+conflict)
 	} else {
-		for _, aside := range resolution.Takes(obj, stored) {
+		for _, aside := range resolution.Takes(provider.Requests.Of(obj), stored) {
 			if i := slices.IndexFunc(obj.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == aside.Key && v.KeptBy != "" }); i >= 0 {
 				return s, fmt.Errorf("%s: %q is kept by %s, so its bytes are changed there", name, aside.Key, obj.Status.Values[i].KeptBy)
 			}
@@ -120,11 +122,11 @@ func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, r
 	return s, nil
 }
 
-func outcomeOf(resolution plan.Resolution) string {
+func outcomeOf(resolution order.Resolution) string {
 	return fmt.Sprintf("the bytes of the %s will be used, even for a locked value, and those that lose are set aside in the record; keys that a program wrote together are settled together", resolution.Take)
 }
 
-func (a *app) resolveOne(ctx context.Context, name string, resolution plan.Resolution) error {
+func (a *app) resolveOne(ctx context.Context, name string, resolution order.Resolution) error {
 	obj, err := a.object(ctx, name)
 	if err != nil {
 		return err
@@ -139,7 +141,7 @@ func (a *app) resolveOne(ctx context.Context, name string, resolution plan.Resol
 	return a.settle(ctx, s)
 }
 
-func (a *app) resolveAll(ctx context.Context, resolution plan.Resolution) error {
+func (a *app) resolveAll(ctx context.Context, resolution order.Resolution) error {
 	cluster := a.scope(a.allNamespaces)
 	objects, err := cluster.Objects(ctx)
 	if err != nil {
@@ -155,7 +157,7 @@ func (a *app) resolveAll(ctx context.Context, resolution plan.Resolution) error 
 		}
 		if s, err := a.settlementOf(ctx, obj, resolution); err == nil {
 			settlements, consequences = append(settlements, s), append(consequences, s.consequences...)
-		} else if !errors.Is(err, errNoConflict) && (resolution.Value == plan.Everything || plan.Declares(obj, resolution.Value)) {
+		} else if !errors.Is(err, errNoConflict) && (resolution.Value == order.Everything || provider.Requests.Of(obj).Declares(resolution.Value)) {
 			failures = append(failures, err)
 		}
 	}
@@ -198,11 +200,11 @@ func (a *app) give(ctx context.Context, s settlement) (bool, error) {
 			return false, err
 		}
 		now, err := a.scope(false).Place(ctx, s.obj.Namespace, s.place.Name)
-		if err != nil || plan.Resolved(now, annotation) {
+		if err != nil || order.Resolved(now, annotation) {
 			return err == nil, err
 		}
 		// Any write voids the order, the controller's own bookkeeping too. If the person would see the same, it is given again.
-		data := func(place plan.Place) map[string][]byte { return cmp.Or(place.Secret, &corev1.Secret{}).Data }
+		data := func(place history.Place) map[string][]byte { return cmp.Or(place.Secret, &corev1.Secret{}).Data }
 		if tries == 1 || conflict == "" || conflictOf(s.obj) != conflict || s.resolution.Annotation(s.obj, now) == annotation || !maps.EqualFunc(data(now), data(s.place), bytes.Equal) {
 			return false, nil
 		}

@@ -16,8 +16,8 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
 )
 
@@ -74,7 +74,7 @@ func (b *Connector) Kinds() []Object {
 }
 
 // Connect returns a connection to a backend, or why there can be none. It makes no request.
-func (b *Connector) Connect(ctx context.Context, obj Object) (Connection, *plan.Problem) {
+func (b *Connector) Connect(ctx context.Context, obj Object) (Connection, *unready.Problem) {
 	spec, _ := obj.Backend()
 	definition, err := b.Define(spec)
 	if err == nil {
@@ -85,7 +85,7 @@ func (b *Connector) Connect(ctx context.Context, obj Object) (Connection, *plan.
 		err = errors.New("spec.kubernetes.namespace is a tenant's or the controller's; set one aside for the store alone")
 	}
 	if err != nil {
-		return Connection{}, &plan.Problem{Reason: v1alpha1.InvalidSpecReason, Message: err.Error()}
+		return Connection{}, &unready.Problem{Reason: v1alpha1.InvalidSpecReason, Message: err.Error()}
 	}
 
 	// Any change to these gives a new client, with nothing remembered of the old one's failures.
@@ -106,9 +106,9 @@ func (b *Connector) Connect(ctx context.Context, obj Object) (Connection, *plan.
 	return Connection{Backend: pool.Backend{ID: strings.Join(id, " "), Service: definition.Service, Limits: definition.Limits, Open: open}, Definition: definition}, nil
 }
 
-func unreadable(name string, err error) *plan.Problem {
+func unreadable(name string, err error) *unready.Problem {
 	if apierrors.IsNotFound(err) {
-		return &plan.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: name + " does not exist; create it or correct the reference"}
+		return &unready.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: name + " does not exist; create it or correct the reference"}
 	}
-	return &plan.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: fmt.Sprintf("cannot read %s: %s", name, err)}
+	return &unready.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: fmt.Sprintf("cannot read %s: %s", name, err)}
 }

@@ -8,20 +8,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/credential"
 	"github.com/holdfast-dev/holdfast/internal/core/tenancy"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // This file is the one gate between a namespace and a backend. A record is a
 // Secret that the namespace can edit, so what it says goes through here too.
 
-func refuse(reason, format string, args ...any) (Connection, *plan.Problem) {
-	return Connection{}, &plan.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
+func refuse(reason, format string, args ...any) (Connection, *unready.Problem) {
+	return Connection{}, &unready.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // admit returns a backend that the namespace may use.
-func (b *Connector) admit(ctx context.Context, namespace string, ref v1alpha1.BackendRef) (Connection, *plan.Problem) {
+func (b *Connector) admit(ctx context.Context, namespace string, ref v1alpha1.BackendRef) (Connection, *unready.Problem) {
 	var obj Object = &v1alpha1.SecretBackend{}
 	name := client.ObjectKey{Namespace: namespace, Name: ref.Name}
 	var rules *v1alpha1.Tenancy
@@ -49,7 +50,7 @@ func (b *Connector) admit(ctx context.Context, namespace string, ref v1alpha1.Ba
 }
 
 // ForKey returns a store in which the namespace may read, or write, a key.
-func (b *Connector) ForKey(ctx context.Context, namespace string, ref v1alpha1.BackendRef, key string, write bool) (Connection, *plan.Problem) {
+func (b *Connector) ForKey(ctx context.Context, namespace string, ref v1alpha1.BackendRef, key string, write bool) (Connection, *unready.Problem) {
 	conn, problem := b.admit(ctx, namespace, ref)
 	switch {
 	case problem != nil:
@@ -69,8 +70,8 @@ func (b *Connector) ForKey(ctx context.Context, namespace string, ref v1alpha1.B
 }
 
 // ForCredential returns the backend that makes a credential or a value. Revoking needs no right to its role.
-func (b *Connector) ForCredential(ctx context.Context, namespace string, c record.Credential, revoking bool) (Connection, *plan.Problem) {
-	ref := plan.BackendOf(c)
+func (b *Connector) ForCredential(ctx context.Context, namespace string, c record.Credential, revoking bool) (Connection, *unready.Problem) {
+	ref := credential.BackendOf(c)
 	conn, problem := b.admit(ctx, namespace, ref)
 	switch {
 	case problem != nil:

@@ -4,6 +4,7 @@ package jobs
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"maps"
 	"sync"
@@ -11,7 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
 )
 
 // shelfLife is how long an object that fails to publish its outcomes may reuse them. Some are dated.
@@ -32,8 +33,8 @@ type Object struct {
 	uid    types.UID
 	wake   func()
 
-	queue    map[string]plan.Job
-	outcomes map[string]plan.Outcome
+	queue    map[string]ask.Job
+	outcomes map[string]ask.Outcome
 	// settledAt is when a pass first had all the outcomes that it needed.
 	settledAt time.Time
 }
@@ -61,7 +62,7 @@ func (r *Runner) For(key types.NamespacedName, uid types.UID, wake func()) *Obje
 		return o
 	}
 	r.forget(key)
-	r.objects[key] = &Object{runner: r, key: key, uid: uid, wake: wake, queue: map[string]plan.Job{}, outcomes: map[string]plan.Outcome{}}
+	r.objects[key] = &Object{runner: r, key: key, uid: uid, wake: wake, queue: map[string]ask.Job{}, outcomes: map[string]ask.Outcome{}}
 	return r.objects[key]
 }
 
@@ -81,7 +82,7 @@ func (r *Runner) forget(key types.NamespacedName) {
 }
 
 // Ask returns a job's outcome. It runs a quick job at once, and queues a slow one.
-func (o *Object) Ask(id string, job plan.Job) plan.Outcome {
+func (o *Object) Ask(id string, job ask.Job) ask.Outcome {
 	r := o.runner
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -101,15 +102,15 @@ func (o *Object) Ask(id string, job plan.Job) plan.Outcome {
 
 // Keep ends a pass that asked for the given jobs. All others are dropped, unless
 // the pass had to wait before it came to ask for any.
-func (o *Object) Keep(asked map[string]plan.Outcome, waited bool) {
+func (o *Object) Keep(asked map[string]ask.Outcome, waited bool) {
 	o.runner.mu.Lock()
 	defer o.runner.mu.Unlock()
 	unwanted := func(id string) bool {
 		_, wanted := asked[id]
 		return !wanted && (len(asked) > 0 || !waited)
 	}
-	maps.DeleteFunc(o.outcomes, func(id string, _ plan.Outcome) bool { return unwanted(id) })
-	maps.DeleteFunc(o.queue, func(id string, _ plan.Job) bool { return unwanted(id) })
+	maps.DeleteFunc(o.outcomes, func(id string, _ ask.Outcome) bool { return unwanted(id) })
+	maps.DeleteFunc(o.queue, func(id string, _ ask.Job) bool { return unwanted(id) })
 	if len(o.outcomes) == 0 {
 		o.runner.forget(o.key)
 	} else if !waited && o.settledAt.IsZero() {
@@ -117,16 +118,16 @@ func (o *Object) Keep(asked map[string]plan.Outcome, waited bool) {
 	}
 }
 
-func (r *Runner) unlocked(job plan.Job) (outcome plan.Outcome) {
+func (r *Runner) unlocked(job ask.Job) (outcome ask.Outcome) {
 	r.mu.Unlock()
 	defer r.mu.Lock()
 	defer func() {
 		// Jobs parse what tenants supply. A panic's text may quote that.
 		if recover() != nil {
-			outcome = plan.Outcome{Err: errors.New("a library failed on this input")}
+			outcome = ask.Outcome{Err: errors.New("a library failed on this input")}
 		}
 	}()
-	return job.Run()
+	return job.Run(rand.Reader)
 }
 
 func (r *Runner) work(ctx context.Context) {

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -10,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
 )
 
 func key(name string) types.NamespacedName {
@@ -25,7 +26,7 @@ func TestNamespacesAndObjectsTakeTurns(t *testing.T) {
 		ask := func(name string, jobs int) {
 			o := r.For(key(name), "", func() { done[name] = time.Since(start) })
 			for i := range jobs {
-				require.True(t, o.Ask(fmt.Sprint(i), plan.Job{Slow: true, Run: func() plan.Outcome { time.Sleep(time.Second); return plan.Outcome{} }}).Pending)
+				require.True(t, o.Ask(fmt.Sprint(i), ask.Job{Slow: true, Run: func(io.Reader) ask.Outcome { time.Sleep(time.Second); return ask.Outcome{} }}).Pending)
 			}
 		}
 		ask("big/many", 100)
@@ -43,16 +44,16 @@ func TestNamespacesAndObjectsTakeTurns(t *testing.T) {
 }
 
 func TestAPanicIsAnOutcome(t *testing.T) {
-	outcome := New(t.Context(), 1).For(key("a/b"), "", nil).Ask("x", plan.Job{Run: func() plan.Outcome { panic("secret") }})
+	outcome := New(t.Context(), 1).For(key("a/b"), "", nil).Ask("x", ask.Job{Run: func(io.Reader) ask.Outcome { panic("secret") }})
 	require.EqualError(t, outcome.Err, "a library failed on this input")
 }
 
 func TestOutcomesLastAsLongAsTheyAreNeeded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, runs := New(t.Context(), 1), 0
-		job := plan.Job{Run: func() plan.Outcome { runs++; return plan.Outcome{Data: []byte{byte(runs)}} }}
+		job := ask.Job{Run: func(io.Reader) ask.Outcome { runs++; return ask.Outcome{Data: []byte{byte(runs)}} }}
 		pass := func(uid types.UID, waited bool, ids ...string) {
-			o, asked := r.For(key("a/b"), uid, func() {}), map[string]plan.Outcome{}
+			o, asked := r.For(key("a/b"), uid, func() {}), map[string]ask.Outcome{}
 			for _, id := range ids {
 				asked[id] = o.Ask(id, job)
 			}

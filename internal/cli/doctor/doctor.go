@@ -16,7 +16,8 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/cli/survey"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // Severity is Warning for what needs attention, and Info for what is worth knowing.
@@ -138,7 +139,7 @@ func (e *exam) objects(ctx context.Context) error {
 				Remedy: "`holdfast describe` gives the cause and the next step. If it gives none, see whether the controller runs.",
 			}, id, "")
 		}
-		elsewhere, lone := plan.StoresOf(obj), []string(nil)
+		elsewhere, lone := provider.Requests.Of(obj).Whereabouts(), []string(nil)
 		for _, value := range obj.Status.Values {
 			if elsewhere[value.Name] == "" && value.Credential == "" {
 				lone = append(lone, value.Name)
@@ -154,11 +155,11 @@ func (e *exam) objects(ctx context.Context) error {
 
 var sharedValues = Finding{
 	Severity: Warning, Check: sharedEntry, Cause: "Objects that keep a value in the same place of a store, and so have the same bytes",
-	Remedy: "You can " + plan.SharedEntryRemedy + ".",
+	Remedy: "You can " + spec.SharedEntryRemedy + ".",
 }
 
 func (e *exam) sharedEntries(objects []*v1alpha1.GeneratedSecret) {
-	for name, shared := range plan.SharedEntries(objects) {
+	for name, shared := range provider.Requests.SharedEntries(objects) {
 		id := idOf(v1alpha1.GeneratedSecretKind, &metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name})
 		e.find(sharedValues, id, fmt.Sprintf("%s in %s, with %s", strings.Join(shared.Values, ", "), shared.Entry, strings.Join(shared.Others, ", ")))
 	}

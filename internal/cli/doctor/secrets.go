@@ -12,10 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cli-utils/pkg/object"
 
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
 	"github.com/holdfast-dev/holdfast/internal/kube/guard"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // secrets takes the guard's view of each Secret.
@@ -58,7 +58,7 @@ func (e *exam) stamped(ctx context.Context, id object.ObjMetadata, secret *metav
 	if stamp == nil {
 		return nil
 	}
-	if keys := plan.UnkeptKeys(secret.ObjectMeta); len(keys) > 0 && !guard.OptedOut(secret) {
+	if keys := ownership.UnkeptKeys(secret.ObjectMeta); len(keys) > 0 && !guard.OptedOut(secret) {
 		if err := e.owners(ctx, id, secret, "not declared: "+strings.Join(keys, ", ")+"; "); err != nil {
 			return err
 		}

@@ -11,7 +11,10 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/cli/schema"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	catalogue "github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // manifest returns an object with nothing but its name and spec.
@@ -51,14 +54,14 @@ func checkSecret(ctx context.Context, object *unstructured.Unstructured) error {
 
 // checkSpec asks the planner about an empty namespace whose stores have yet to answer.
 func checkSpec(object *v1alpha1.GeneratedSecret) error {
-	facts := plan.Facts{Object: object, Target: plan.Place{Name: object.SecretName()}, Sources: map[string]plan.Reading{}}
+	facts := plan.Facts{Catalogue: catalogue.Requests, Object: object, Target: history.Place{Name: object.SecretName()}, FromStore: map[string]ask.Reading{}}
 	for range object.Spec.Stores {
-		facts.Stores = append(facts.Stores, plan.Reading{Pending: true})
+		facts.Stores = append(facts.Stores, ask.Reading{Pending: true})
 	}
 	for name := range object.Spec.Values {
-		facts.Sources[name] = plan.Reading{Pending: true}
+		facts.FromStore[name] = ask.Reading{Pending: true}
 	}
-	if problem := plan.Decide(facts).Problem; problem != nil && problem.Stalls() {
+	if problem := plan.Decide(facts).Problem(); problem != nil && problem.Stalls() {
 		return errors.New(problem.Message)
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 )
 
 // bookkeeping matches the labels and annotations by which tools track objects. It leaves out
@@ -24,7 +24,7 @@ func (d *draft) setMetadata(secretType string, metadata fields, plain func(strin
 		for _, key := range sortedKeys(all) {
 			text, isText := all[key].(string)
 			switch {
-			case bookkeeping.MatchString(key) || plan.PruneExemptions[key] != "":
+			case bookkeeping.MatchString(key) || ownership.PruneExemptions[key] != "":
 			case isText && plain(text):
 				kept[key] = text
 			default:

@@ -14,8 +14,8 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/cli/schema"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // apply puts the built objects in the world. It reports whether the API server would refuse one.
@@ -41,7 +41,7 @@ func (c *commit) apply(ctx context.Context, force bool) (refused bool, err error
 			if forced(u) && id.GroupKind == inventory.GeneratedSecretKind && live != nil && !schema.HasUnknownField(invalid) {
 				c.deleted[id] = "force: true deletes the GeneratedSecret that it cannot apply"
 			}
-		} else if id.GroupKind == inventory.GeneratedSecretKind && (live == nil || !plan.ExemptFromApply(live) && !plan.ExemptFromApply(u)) {
+		} else if id.GroupKind == inventory.GeneratedSecretKind && (live == nil || !ownership.ExemptFromApply(live) && !ownership.ExemptFromApply(u)) {
 			if c.Objects[keyOf(id)], err = Applied(u, live); err != nil {
 				return false, err
 			}

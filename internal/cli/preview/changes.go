@@ -10,7 +10,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // Action is what would happen to a key, or to a whole Secret.
@@ -64,7 +64,7 @@ func (o *Outcome) Changes() (changes []Change) {
 	if from := o.Before.Secret; from != "" && from != o.Object.SecretName() {
 		add(Moved, "", "the values come from Secret "+from+", which stays")
 	}
-	stores, declared := plan.StoresOf(o.Object), map[string]bool{}
+	stores, declared := provider.Requests.Of(o.Object).Whereabouts(), map[string]bool{}
 	for _, value := range o.Values {
 		before, after := o.Before.Values[value.Name], o.After.Values[value.Name]
 		declared[value.Name] = true

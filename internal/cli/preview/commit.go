@@ -18,8 +18,11 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/cli/survey"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // commit is one Kustomization's next apply, on its way through a World.
@@ -84,7 +87,7 @@ func (c *commit) survey(ctx context.Context, k *kustomizev1.Kustomization) (err 
 	}
 
 	c.World = &World{Objects: map[key]*v1alpha1.GeneratedSecret{}, Appliers: c.appliersAfter, Labels: c.labelsAfter}
-	c.Load = func(ctx context.Context, secret key) (plan.Place, error) {
+	c.Load = func(ctx context.Context, secret key) (history.Place, error) {
 		return c.cluster.Place(ctx, secret.Namespace, secret.Name)
 	}
 	objects, err := c.cluster.Objects(ctx)
@@ -146,15 +149,15 @@ func (c *commit) add(action Action, secret key, name, format string, args ...any
 }
 
 // missingBackend returns the problem of an object whose backend is known not to be there afterwards.
-func (c *commit) missingBackend(ctx context.Context, obj *v1alpha1.GeneratedSecret) *plan.Problem {
-	for _, ref := range plan.BackendsOf(obj) {
+func (c *commit) missingBackend(ctx context.Context, obj *v1alpha1.GeneratedSecret) *unready.Problem {
+	for _, ref := range provider.Requests.BackendsOf(obj) {
 		id := objectID(key{Namespace: obj.Namespace, Name: ref.Name})
 		if id.GroupKind.Kind = cmp.Or(ref.Kind, v1alpha1.SecretBackendKind); ref.Kind == v1alpha1.ClusterSecretBackendKind {
 			id.Namespace = ""
 		}
 		live := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: id.GroupKind.Kind}}
 		if c.built[id] == nil && (c.deleted[id] != "" || apierrors.IsNotFound(c.cluster.Client.Get(ctx, keyOf(id), live))) {
-			return &plan.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: ref.String() + " would not exist"}
+			return &unready.Problem{Reason: v1alpha1.BackendNotReadyReason, Message: ref.String() + " would not exist"}
 		}
 	}
 	return nil
@@ -163,7 +166,7 @@ func (c *commit) missingBackend(ctx context.Context, obj *v1alpha1.GeneratedSecr
 // readers returns the objects that read a Secret.
 func (c *commit) readers(secret key) (names []key) {
 	for name, obj := range c.Objects {
-		if slices.Contains(plan.SecretsOf(obj), secret) {
+		if slices.Contains(spec.SecretsOf(obj), secret) {
 			names = append(names, name)
 		}
 	}

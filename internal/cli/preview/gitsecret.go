@@ -15,19 +15,21 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // applySecret writes one of Git's Secrets as Flux would.
 func (c *commit) applySecret(ctx context.Context, name key, u *unstructured.Unstructured, force bool) error {
 	place, err := c.Place(ctx, name)
-	if err != nil || place.Secret != nil && (plan.ExemptFromApply(place.Secret) || plan.ExemptFromApply(u)) {
+	if err != nil || place.Secret != nil && (ownership.ExemptFromApply(place.Secret) || ownership.ExemptFromApply(u)) {
 		return err
 	}
 	live := cmp.Or(place.Secret, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}, Type: corev1.SecretTypeOpaque})
 	next, inGit := live.DeepCopy(), keysInGit(u, live)
 	next.Data = maps.Collect(maps.All(live.Data))
-	maps.DeleteFunc(next.Data, func(key string, _ []byte) bool { _, alone := plan.FromFlux(live, key); return alone })
+	maps.DeleteFunc(next.Data, func(key string, _ []byte) bool { _, alone := ownership.FromFlux(live, key); return alone })
 	maps.Copy(next.Data, inGit)
 
 	kind, _, _ := unstructured.NestedString(u.Object, "type")
@@ -77,14 +79,14 @@ func keysInGit(u *unstructured.Unstructured, live *corev1.Secret) map[string][]b
 }
 
 // loseKeys reports the keys that an apply takes out of a Secret, if they are not Git's to take or are still wanted.
-func (c *commit) loseKeys(place plan.Place, next *corev1.Secret, recreated bool) {
+func (c *commit) loseKeys(place history.Place, next *corev1.Secret, recreated bool) {
 	name := client.ObjectKeyFromObject(next)
 	unkept, _ := unkeptKeys(place)
 	for _, key := range unkept {
-		applied, _ := plan.FromFlux(place.Secret, key)
+		applied, _ := ownership.FromFlux(place.Secret, key)
 		switch owner := c.Owner(name); {
 		case len(next.Data[key]) > 0:
-		case owner != nil && plan.Declares(owner, key):
+		case owner != nil && provider.Requests.Of(owner).Declares(key):
 			c.add(Lost, name, key, "%s removes the key, maybe before Holdfast has adopted it; commit the GeneratedSecret first, and remove the key once it is Ready", c.applier)
 			c.unforeseeable[client.ObjectKeyFromObject(owner)] = true
 		case recreated && !applied:

@@ -15,9 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
+	"github.com/holdfast-dev/holdfast/internal/core/removal"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/guard"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // removeObjects deletes the GeneratedSecrets that go, and carries out their deletion policies.
@@ -41,7 +44,7 @@ func (c *commit) removeObjects(ctx context.Context) error {
 				others = append(others, *other)
 			}
 		}
-		removal := plan.Remove(obj, place, place, others, c.Appliers(secret), time.Now(), 0)
+		removal := removal.OfDeleted(obj, place, place, others, c.Appliers(secret), time.Now(), 0)
 		switch c.touched[secret] = true; {
 		case removal.Remains == nil: // Another object takes over.
 		case c.deleted[namespaceID(obj.Namespace)] != "":
@@ -63,12 +66,12 @@ func (c *commit) removeObjects(ctx context.Context) error {
 }
 
 // loseValues deletes a record, and its Secret unless that stays. obj is nil if none declares it.
-func (c *commit) loseValues(obj *v1alpha1.GeneratedSecret, secret key, place plan.Place, stays *corev1.Secret, reason string) {
+func (c *commit) loseValues(obj *v1alpha1.GeneratedSecret, secret key, place history.Place, stays *corev1.Secret, reason string) {
 	var elsewhere map[string]string
 	if obj != nil {
-		elsewhere = plan.StoresOf(obj)
+		elsewhere = provider.Requests.Of(obj).Whereabouts()
 	}
-	values, err := plan.Recall(place)
+	values, err := place.Values()
 	if err != nil || values == nil {
 		c.add(Lost, secret, "", "%s", reason)
 		return
@@ -91,7 +94,7 @@ func (c *commit) loseValues(obj *v1alpha1.GeneratedSecret, secret key, place pla
 	if len(values.SetAside) > 0 {
 		c.add(Lost, secret, "", "%s; the bytes that its record has set aside go too", reason)
 	}
-	c.Put(secret.Namespace, plan.Place{Name: secret.Name, Secret: stays})
+	c.Put(secret.Namespace, history.Place{Name: secret.Name, Secret: stays})
 	delete(c.Holders, secret)
 }
 
@@ -123,8 +126,8 @@ func (c *commit) removeSecrets(ctx context.Context) error {
 }
 
 // unkeptKeys returns the keys of a Secret that its record would not bring back, and whether it has a record.
-func unkeptKeys(place plan.Place) (keys []string, recorded bool) {
-	kept, _ := plan.Recall(plan.Place{Name: place.Name, Record: place.Record}) // What cannot be read keeps nothing.
+func unkeptKeys(place history.Place) (keys []string, recorded bool) {
+	kept, _ := history.Place{Name: place.Name, Record: place.Record}.Values() // What cannot be read keeps nothing.
 	stamp, _ := record.ReadStamp(place.Secret)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(place.Secret.Data)), func(name string) bool {
 		return len(place.Secret.Data[name]) == 0 || kept != nil && (!kept.Values[name].Lost() || stamp.Wrote(name))
@@ -138,7 +141,7 @@ func (c *commit) removeSecret(ctx context.Context, metadata *metav1.PartialObjec
 		return err
 	}
 	unkept, recorded := unkeptKeys(place)
-	fromGit := !slices.ContainsFunc(unkept, func(name string) bool { applied, _ := plan.FromFlux(place.Secret, name); return !applied })
+	fromGit := !slices.ContainsFunc(unkept, func(name string) bool { applied, _ := ownership.FromFlux(place.Secret, name); return !applied })
 	place.Secret, c.touched[secret] = nil, true
 	c.Put(secret.Namespace, place)
 

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // Offline returns a World of the given objects alone. Whatever they expect to find there is a placeholder.
@@ -24,8 +24,8 @@ func Offline(objects []*v1alpha1.GeneratedSecret) *World {
 		Labels:   func(context.Context, string) (map[string]string, error) { return nil, nil },
 	}
 	there := map[key]*corev1.Secret{}
-	w.Load = func(_ context.Context, secret key) (plan.Place, error) {
-		return plan.Place{Name: secret.Name, Secret: there[secret]}, nil
+	w.Load = func(_ context.Context, secret key) (history.Place, error) {
+		return history.Place{Name: secret.Name, Secret: there[secret]}, nil
 	}
 	for _, obj := range objects {
 		obj = obj.DeepCopy()

@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // noteSharedEntries reports the applied objects that would keep a value in the same place as others, and those others.
 func (c *commit) noteSharedEntries(context.Context) error {
-	warnings := plan.SharedEntries(slices.Collect(maps.Values(c.Objects)))
+	warnings := provider.Requests.SharedEntries(slices.Collect(maps.Values(c.Objects)))
 	concerned, secretive := map[key]bool{}, map[key]bool{}
 	for name, warning := range warnings {
 		if u := c.built[objectID(name)]; u != nil {

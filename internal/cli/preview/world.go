@@ -14,8 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 type key = types.NamespacedName
@@ -26,11 +29,11 @@ type World struct {
 	// Holders has, for each Secret with a record or a stamp, the object that last wrote it.
 	Holders map[key]string
 	// Load returns a place as it is now, Labels those of a namespace, and Appliers the Flux objects that would list a Secret.
-	Load     func(ctx context.Context, secret key) (plan.Place, error)
+	Load     func(ctx context.Context, secret key) (history.Place, error)
 	Labels   func(ctx context.Context, namespace string) (map[string]string, error)
 	Appliers func(secret key) []string
 
-	places   map[key]plan.Place
+	places   map[key]history.Place
 	outcomes map[key]*Outcome
 	settling map[key]bool
 }
@@ -42,12 +45,13 @@ type Outcome struct {
 	Before, After *record.Record
 	// Was and Is are its Secret.
 	Was, Is *corev1.Secret
-	// Decision is the last one.
-	plan.Decision
+	// Problem is why it is not Ready, if so, and Values is what its status would say of them.
+	Problem *unready.Problem
+	Values  []v1alpha1.ValueStatus
 }
 
 // Place returns a Secret and its record as they would be.
-func (w *World) Place(ctx context.Context, secret key) (place plan.Place, err error) {
+func (w *World) Place(ctx context.Context, secret key) (place history.Place, err error) {
 	place, loaded := w.places[secret]
 	if !loaded {
 		if place, err = w.Load(ctx, secret); err == nil {
@@ -58,9 +62,9 @@ func (w *World) Place(ctx context.Context, secret key) (place plan.Place, err er
 }
 
 // Put replaces a Secret and its record.
-func (w *World) Put(namespace string, place plan.Place) {
+func (w *World) Put(namespace string, place history.Place) {
 	if w.places == nil {
-		w.places, w.outcomes = map[key]plan.Place{}, map[key]*Outcome{}
+		w.places, w.outcomes = map[key]history.Place{}, map[key]*Outcome{}
 	}
 	w.places[key{Namespace: namespace, Name: place.Name}] = place
 }
@@ -84,17 +88,22 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 		if facts.DefaultGrace = time.Hour; round == 0 {
 			outcome.Before, outcome.Was = plan.Starting(facts), facts.Target.Secret
 		}
-		if outcome.Decision, err = backends.decide(facts, outcome.Before); err != nil {
+		decision, err := backends.decide(facts, outcome.Before)
+		if err != nil {
 			return nil, err
 		}
 		// The gathered place is decoded, and the copies of such a place must not be replaced.
-		place := plan.Place{Name: facts.Target.Name, Secret: facts.Target.Secret, Record: facts.Target.Record}
-		if outcome.Former == nil { // The upkeep of another Secret is no outcome of the commit.
-			place = written(place, obj.Namespace, outcome.Decision)
+		place := history.Place{Name: facts.Target.Name, Secret: facts.Target.Secret, Record: facts.Target.Record}
+		if decision.Save().Place.Name == place.Name { // The upkeep of another Secret is no outcome of the commit.
+			place = written(place, obj.Namespace, decision)
 		}
 		w.Put(obj.Namespace, place)
-		if outcome.Wait == 0 {
-			outcome.After, _ = plan.Recall(place) // What cannot be read is the Problem.
+		if !decision.Waits() {
+			if published, _ := decision.Action.(plan.Publish); published.Status != nil {
+				outcome.Values = published.Status.Values
+			}
+			outcome.Problem = decision.Problem()
+			outcome.After, _ = place.Values() // What cannot be read is the Problem.
 			outcome.Is, w.outcomes[name] = place.Secret, outcome
 			return outcome, nil
 		}
@@ -109,7 +118,7 @@ func (w *World) settleSources(ctx context.Context, obj *v1alpha1.GeneratedSecret
 	}
 	w.settling[client.ObjectKeyFromObject(obj)] = true
 	defer delete(w.settling, client.ObjectKeyFromObject(obj))
-	for _, secret := range plan.SecretsOf(obj) {
+	for _, secret := range spec.SecretsOf(obj) {
 		owners, err := w.gatherer().Sharing(ctx, secret, obj.Namespace)
 		if err != nil {
 			return err
@@ -126,13 +135,14 @@ func (w *World) settleSources(ctx context.Context, obj *v1alpha1.GeneratedSecret
 }
 
 // written returns a place after a decision's writes.
-func written(place plan.Place, namespace string, d plan.Decision) plan.Place {
-	if d.Record != nil {
+func written(place history.Place, namespace string, decision plan.Decision) history.Place {
+	if next := decision.Save().Record; next != nil {
 		place.Record = &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: record.Name(place.Name), Labels: d.Record.Labels},
-			Type:       v1alpha1.RecordType, Data: map[string][]byte{record.Key: d.Record.Encode()},
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: record.Name(place.Name), Labels: next.Labels},
+			Type:       v1alpha1.RecordType, Data: map[string][]byte{record.Key: next.Encode()},
 		}
 	}
+	d, _ := decision.Action.(plan.Publish)
 	if d.Secret == nil {
 		return place
 	}

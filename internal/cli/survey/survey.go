@@ -23,10 +23,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
 	"github.com/holdfast-dev/holdfast/internal/kube/gather"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // Cluster is a reader that goes on where it is refused.
@@ -97,7 +98,7 @@ func (c *Cluster) Objects(ctx context.Context) ([]*v1alpha1.GeneratedSecret, err
 func (c *Cluster) Secrets(ctx context.Context, records bool) ([]*metav1.PartialObjectMetadata, error) {
 	selector := fields.OneTermEqualSelector("type", string(v1alpha1.RecordType))
 	if !records {
-		selector = fields.AndSelectors(fields.OneTermNotEqualSelector("type", string(v1alpha1.RecordType)), fields.OneTermNotEqualSelector("type", string(plan.HelmReleaseType)))
+		selector = fields.AndSelectors(fields.OneTermNotEqualSelector("type", string(v1alpha1.RecordType)), fields.OneTermNotEqualSelector("type", string(ownership.HelmReleaseType)))
 	}
 	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
 	return List[metav1.PartialObjectMetadata](ctx, c, "Secrets", list, client.MatchingFieldsSelector{Selector: selector})
@@ -155,7 +156,7 @@ func (c *Cluster) Metadata(ctx context.Context, id object.ObjMetadata) (*metav1.
 }
 
 // Place reads a Secret and its record. Without them nothing can be said, so a refusal is an error.
-func (c *Cluster) Place(ctx context.Context, namespace, name string) (plan.Place, error) {
+func (c *Cluster) Place(ctx context.Context, namespace, name string) (history.Place, error) {
 	return gather.Copies(ctx, secretReader{c.Client}, client.ObjectKey{Namespace: namespace, Name: name})
 }
 

@@ -32,7 +32,7 @@ func Collect(d draft.Draft, results map[string]Result) (_ draft.Draft, collected
 	return e.Draft, collected
 }
 
-func abandon(e *draft.Editor, attempt record.Debt, err *backend.Error) {
+func abandon(e *draft.Editor, attempt record.LedgerEntry, err *backend.Error) {
 	revokeAt := attempt.SettlesAt
 	if err.Kind != backend.Unavailable {
 		revokeAt = e.Now.UTC() // The provider has answered, so nothing is still under way.
@@ -41,18 +41,18 @@ func abandon(e *draft.Editor, attempt record.Debt, err *backend.Error) {
 }
 
 // accept makes a credential the value. Sealing takes it out of the ledger, and puts in the one that it replaces.
-func accept(e *draft.Editor, attempt record.Debt, issued backend.Issued) {
+func accept(e *draft.Editor, attempt record.LedgerEntry, issued backend.Issued) {
 	name, old, credential := attempt.Value, e.Entry(attempt.Value), attempt.Credential
 	if old.Version == 0 { // The value may have been deleted under Delete, and workloads may still run with that one.
-		for _, debt := range e.Record().Ledger {
-			if debt.Value == name {
-				e.Log(debt.ID, ledger.Event{Kind: ledger.Reprieved})
+		for _, listed := range e.Record().Ledger {
+			if listed.Value == name {
+				e.Log(listed.ID, ledger.Event{Kind: ledger.Reprieved})
 			}
 		}
 	}
 	credential.Expires, credential.Details = issued.Expires.UTC(), issued.Details
 	next := e.Successor(name, old, issued.Secret, v1alpha1.OriginGenerated)
-	next.Credential, next.Recipe, next.Spelling, next.Verbatim = &credential, attempt.Recipe, "", true
+	next.Credential, next.Recipe, next.Encoding, next.Verbatim = &credential, attempt.Recipe, "", true
 	next.Revision = max(old.Revision, attempt.Revision)
 	e.Change(name, next, draft.Found)
 }

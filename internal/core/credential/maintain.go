@@ -84,11 +84,11 @@ func (m *maintainer) renew(name string) {
 }
 
 // inLedger returns a value's first credential in a state, of those from this home and from its present backend.
-func inLedger(d draft.Draft, name string, state record.State) *record.Debt {
+func inLedger(d draft.Draft, name string, state record.State) *record.LedgerEntry {
 	r := d.Record()
-	i := slices.IndexFunc(r.Ledger, func(debt record.Debt) bool {
-		return debt.Value == name && debt.State == state && debt.Home == d.Home && r.Using(debt.ID) == "" &&
-			BackendOf(debt.Credential).String() == d.Spec.Parts[name].Request.Backend.String()
+	i := slices.IndexFunc(r.Ledger, func(listed record.LedgerEntry) bool {
+		return listed.Value == name && listed.State == state && listed.Home == d.Home && r.Using(listed.ID) == "" &&
+			BackendOf(listed.Credential).String() == d.Spec.Parts[name].Request.Backend.String()
 	})
 	if i < 0 {
 		return nil
@@ -109,8 +109,8 @@ func (m *maintainer) attempt(name string) {
 		wanted.Handle = last.Handle
 	}
 	r := m.needs.Call(m.answers, ask.Question{Call: ask.Prepare, Value: name}, wanted)
-	abandoned := slices.IndexFunc(m.Record().Ledger, func(debt record.Debt) bool {
-		return debt.Value == name && debt.State == record.Abandoned && debt.Home == m.Home && debt.Location == Location(r.Location)
+	abandoned := slices.IndexFunc(m.Record().Ledger, func(listed record.LedgerEntry) bool {
+		return listed.Value == name && listed.State == record.Abandoned && listed.Home == m.Home && listed.Location == Location(r.Location)
 	})
 	failed := func(cause string) {
 		m.needs.Stop(stage.Readiness, unready.Because(v1alpha1.IssueFailedReason, "%q: %s did not issue it: %s; Holdfast keeps trying", name, request.Backend, cause))
@@ -136,7 +136,7 @@ func (m *maintainer) attempt(name string) {
 func (m *maintainer) begin(name string, wanted record.Credential) {
 	part, issueBy := m.Spec.Parts[name], m.Now.UTC().Add(m.issuing.Timeout)
 	wanted.ID = record.ShortDigest(m.Nonce+name) + record.ShortDigest(name+m.Nonce)
-	m.Log(wanted.ID, ledger.Event{Kind: ledger.Attempted, Entry: record.Debt{
+	m.Log(wanted.ID, ledger.Event{Kind: ledger.Attempted, Entry: record.LedgerEntry{
 		Credential: wanted, Value: name, Version: m.Entry(name).Version + 1,
 		Issuer: m.issuing.Process, IssueBy: issueBy, SettlesAt: issueBy.Add(m.issuing.Timeout / 2),
 		Revision: part.Rotation.Revision, Recipe: part.Request.Recipe(),

@@ -14,9 +14,9 @@ import (
 
 // mention is what one place says of a credential.
 type mention struct {
-	record.Debt // With no State, it is a value's current credential.
-	header      record.Header
-	holder      *v1alpha1.GeneratedSecret
+	record.LedgerEntry // With no State, it is a value's current credential.
+	header             record.Header
+	holder             *v1alpha1.GeneratedSecret
 	// awaited is true if an object declares the value again, and has no other credential for it yet.
 	awaited bool
 }
@@ -67,8 +67,8 @@ func (f Facts) mentions() []mention {
 	for _, place := range f.Places {
 		m := place.Copies()
 		holder := f.Holders[place.Rival]
-		add := func(header record.Header, debt record.Debt) {
-			switch next := f.asItStands(mention{Debt: debt, header: header, holder: holder}, m.Stored); {
+		add := func(header record.Header, listed record.LedgerEntry) {
+			switch next := f.asItStands(mention{LedgerEntry: listed, header: header, holder: holder}, m.Stored); {
 			case holder != nil:
 				inUse = append(inUse, next)
 			case len(left) == 0 || header.Sequence > left[0].header.Sequence:
@@ -82,7 +82,7 @@ func (f Facts) mentions() []mention {
 		if m.Stamp != nil && (holder != nil || f.Object != nil || m.Stored == nil && !f.leftBehind(m.Stamp.Header) && !f.movedOn(m.Stamp)) {
 			for name, info := range m.Stamp.Values {
 				if c := info.Credential; c != nil && c.ID == f.ID && (m.Stored == nil || m.Stored.Using(f.ID) == "") {
-					add(m.Stamp.Header, record.Debt{Credential: *c, Value: name, Version: info.Version})
+					add(m.Stamp.Header, record.LedgerEntry{Credential: *c, Value: name, Version: info.Version})
 				}
 			}
 		}
@@ -90,9 +90,9 @@ func (f Facts) mentions() []mention {
 			continue
 		}
 		if name := m.Stored.Using(f.ID); name != "" && !m.Stored.Values[name].Revoked {
-			add(m.Stored.Header, record.Debt{Credential: *m.Stored.Values[name].Credential, Value: name, Version: m.Stored.Values[name].Version})
-		} else if debt := m.Stored.Debt(f.ID); debt != nil {
-			add(m.Stored.Header, *debt)
+			add(m.Stored.Header, record.LedgerEntry{Credential: *m.Stored.Values[name].Credential, Value: name, Version: m.Stored.Values[name].Version})
+		} else if listed := m.Stored.Listed(f.ID); listed != nil {
+			add(m.Stored.Header, *listed)
 		}
 	}
 	if len(inUse) > 0 {

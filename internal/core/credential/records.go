@@ -32,7 +32,7 @@ func (f Facts) Revoking(may bool) map[string]*record.Record {
 		event.Kind = ledger.RevocationBegan
 	}
 	return f.edit(func(r *record.Record) {
-		if debt := r.Debt(f.ID); debt != nil && r.Values[debt.Value].Replaces == debt.Version { // Only that one can be rolled back to.
+		if listed := r.Listed(f.ID); listed != nil && r.Values[listed.Value].Replaces == listed.Version { // Only that one can be rolled back to.
 			r.Ledger = ledger.On(r.Ledger, f.ID, event)
 		}
 	})
@@ -41,8 +41,8 @@ func (f Facts) Revoking(may bool) map[string]*record.Record {
 // interrupt returns the records with the attempt abandoned.
 func (f Facts) interrupt() map[string]*record.Record {
 	return f.edit(func(r *record.Record) {
-		if debt := r.Debt(f.ID); debt != nil {
-			r.Ledger = ledger.On(r.Ledger, f.ID, ledger.Event{Kind: ledger.Failed, Cause: "the attempt was interrupted", RevokeAt: debt.SettlesAt})
+		if listed := r.Listed(f.ID); listed != nil {
+			r.Ledger = ledger.On(r.Ledger, f.ID, ledger.Event{Kind: ledger.Failed, Cause: "the attempt was interrupted", RevokeAt: listed.SettlesAt})
 		}
 	})
 }

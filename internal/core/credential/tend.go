@@ -65,7 +65,7 @@ type Fate struct {
 func (f Facts) AwaitsReturn() bool {
 	return slices.ContainsFunc(f.Places, func(place history.Place) bool {
 		stored := place.Stored()
-		return stored != nil && stored.Debt(f.ID) != nil && stored.Debt(f.ID).State == record.Retired && stored.Values[stored.Debt(f.ID).Value].Version == 0
+		return stored != nil && stored.Listed(f.ID) != nil && stored.Listed(f.ID).State == record.Retired && stored.Values[stored.Listed(f.ID).Value].Version == 0
 	})
 }
 

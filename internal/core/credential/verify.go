@@ -80,8 +80,8 @@ func (m *maintainer) followEdits(name string) {
 // rebind returns a credential under its backend's new name, and gives that name to those in the ledger from the same backend.
 func (m *maintainer) rebind(c record.Credential, to v1alpha1.BackendRef) record.Credential {
 	m.Note(func(r *record.Record) {
-		for i, debt := range r.Ledger {
-			if BackendOf(debt.Credential).String() == BackendOf(c).String() && debt.Location == c.Location {
+		for i, listed := range r.Ledger {
+			if BackendOf(listed.Credential).String() == BackendOf(c).String() && listed.Location == c.Location {
 				r.Ledger[i].BackendKind, r.Ledger[i].Backend = to.Kind, to.Name
 			}
 		}

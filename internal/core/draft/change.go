@@ -59,21 +59,21 @@ func (d Draft) Successor(name string, old record.Entry, data []byte, origin v1al
 		Verbatim:  origin != v1alpha1.OriginGenerated,
 	})
 	next.Data, next.MadeFor = data, d.Object.UID
-	next.Recipe, next.Spelling = d.Spec.Settings(name)
+	next.Recipe, next.Encoding = d.Spec.Settings(name)
 	switch last := d.LastPublished(name).Version; {
 	case old.Lost():
-		next.Previous, next.PreviousSpelling, next.Replaces = nil, "", 0
+		next.Previous, next.PreviousEncoding, next.Replaces = nil, "", 0
 	case last == 0 && old.MadeFor == d.Object.UID && old.Replaces == 0:
 		next.Replaces = 0 // Nobody has seen it.
 	case last > 0 && last < old.Version && len(old.Previous) > 0:
-		next.Previous, next.PreviousSpelling, next.Replaces = old.Previous, old.PreviousSpelling, old.Replaces // The version being replaced never reached the Secret.
+		next.Previous, next.PreviousEncoding, next.Replaces = old.Previous, old.PreviousEncoding, old.Replaces // The version being replaced never reached the Secret.
 	}
 	return next
 }
 
 // StandingIn returns an entry whose bytes only stand in for old's, so that what came before those is still the previous value.
 func StandingIn(old, next record.Entry) record.Entry {
-	next.Previous, next.PreviousSpelling, next.Replaces = old.Previous, old.PreviousSpelling, old.Replaces
+	next.Previous, next.PreviousEncoding, next.Replaces = old.Previous, old.PreviousEncoding, old.Replaces
 	next.PreviousInUse, next.GraceFrom = old.PreviousInUse, old.GraceFrom
 	return next
 }

@@ -11,20 +11,20 @@ import (
 func (d Draft) Reencoded(name string, entry record.Entry) record.Entry {
 	formatter, ok := d.Spec.Parts[name].Generator.(backend.Formatter)
 	_, isKey := formatter.(*keys.Pair)
-	if !ok || entry.Verbatim && !isKey || entry.Recipe != formatter.Recipe() || entry.Spelling == formatter.Format() || d.Keeper(name) != "" || d.Spec.IsLocked(name) {
+	if !ok || entry.Verbatim && !isKey || entry.Recipe != formatter.Recipe() || entry.Encoding == formatter.Format() || d.Keeper(name) != "" || d.Spec.IsLocked(name) {
 		return entry
 	}
-	data, err := formatter.Reformat(entry.Data, entry.Spelling)
+	data, err := formatter.Reformat(entry.Data, entry.Encoding)
 	if err != nil {
 		return entry // Bytes that do not decode stay as they are, and the status notes the pending edit.
 	}
-	from := entry.PreviousSpelling
+	from := entry.PreviousEncoding
 	if isKey && from == "" {
-		from = entry.Spelling // A key says what it is, whoever made it.
+		from = entry.Encoding // A key says what it is, whoever made it.
 	}
 	if previous, err := formatter.Reformat(entry.Previous, from); err == nil && from != "" {
-		entry.Previous, entry.PreviousSpelling = previous, formatter.Format()
+		entry.Previous, entry.PreviousEncoding = previous, formatter.Format()
 	}
-	entry.Data, entry.Spelling = data, formatter.Format()
+	entry.Data, entry.Encoding = data, formatter.Format()
 	return entry
 }

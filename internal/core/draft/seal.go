@@ -68,9 +68,9 @@ func dateRulings(r *record.Record) {
 // balance makes the record account for every credential that the stored one or the stamp did.
 func (e *Editor) balance() {
 	r, stored := e.record, cmp.Or(e.Stored, &record.Record{})
-	for _, debt := range stored.Ledger {
-		if r.Debt(debt.ID) == nil {
-			r.Ledger = append(r.Ledger, debt)
+	for _, listed := range stored.Ledger {
+		if r.Listed(listed.ID) == nil {
+			r.Ledger = append(r.Ledger, listed)
 		}
 	}
 	for _, values := range []map[string]record.Entry{stored.Values, e.Recalled} {
@@ -98,7 +98,7 @@ func (e *Editor) conserve() {
 	r, stored := e.record, cmp.Or(e.Stored, &record.Record{})
 	for _, name := range dict.Keys(stored.Values) {
 		old, next := stored.Values[name], e.Entry(name)
-		reencoded := next.Version == old.Version && next.CreatedAt.Equal(old.CreatedAt) && next.Spelling != old.Spelling && !next.Lost()
+		reencoded := next.Version == old.Version && next.CreatedAt.Equal(old.CreatedAt) && next.Encoding != old.Encoding && !next.Lost()
 		if e.isForgotten(name) || reencoded || Remakeable(old) || old.Origin == v1alpha1.OriginRead {
 			continue
 		}
@@ -131,7 +131,7 @@ func (e *Editor) fit() *unready.Problem {
 		if len(entry.Previous) == 0 || fits() {
 			break
 		}
-		entry.Previous, entry.PreviousSpelling = nil, ""
+		entry.Previous, entry.PreviousEncoding = nil, ""
 		e.Amend(name, entry)
 		e.asides, e.shed = slices.Clone(r.SetAside), true
 	}

@@ -28,7 +28,7 @@ func Compare(ours, theirs record.Entry) Relation {
 		return Ahead
 	case ours.Version < theirs.Version:
 		return Behind
-	case ours.Spelling == theirs.Spelling && !ours.Lost() && !theirs.Lost() && !bytes.Equal(ours.Data, theirs.Data):
+	case ours.Encoding == theirs.Encoding && !ours.Lost() && !theirs.Lost() && !bytes.Equal(ours.Data, theirs.Data):
 		return Forked
 	}
 	return Same
@@ -69,7 +69,7 @@ func advance(ours, theirs record.Entry, kind Kind) record.Entry {
 		skipped = ours.Version != theirs.Version-1
 	}
 	if skipped {
-		next.Previous, next.PreviousSpelling = nil, ""
+		next.Previous, next.PreviousEncoding = nil, ""
 	}
 	return next
 }
@@ -83,10 +83,10 @@ func complete(ours, theirs record.Entry) record.Entry {
 		return theirs
 	case !ours.PreviousInUse || len(ours.Previous) > 0:
 	case same:
-		ours.Previous, ours.PreviousSpelling, ours.GraceFrom = theirs.Previous, theirs.PreviousSpelling, theirs.GraceFrom
+		ours.Previous, ours.PreviousEncoding, ours.GraceFrom = theirs.Previous, theirs.PreviousEncoding, theirs.GraceFrom
 	case theirs.Version == ours.Replaces && !theirs.Lost():
 		before := Supersede(theirs, ours.Info)
-		ours.Previous, ours.PreviousSpelling = before.Previous, before.PreviousSpelling
+		ours.Previous, ours.PreviousEncoding = before.Previous, before.PreviousEncoding
 	}
 	return ours
 }
@@ -108,16 +108,16 @@ func Supersede(old record.Entry, info record.Info) record.Entry {
 	}
 	switch {
 	case old.Lost():
-		next.Previous, next.PreviousSpelling = old.Previous, old.PreviousSpelling
+		next.Previous, next.PreviousEncoding = old.Previous, old.PreviousEncoding
 	case !old.Verbatim:
-		next.PreviousSpelling = old.Spelling
+		next.PreviousEncoding = old.Encoding
 	}
 	return next
 }
 
 // Outrank returns the winner of a conflict under a version above the loser's, so that no copy of the loser is taken for the newer one.
 func Outrank(winner, loser record.Entry) record.Entry {
-	if winner.Version < loser.Version || winner.Version == loser.Version && winner.Spelling == loser.Spelling {
+	if winner.Version < loser.Version || winner.Version == loser.Version && winner.Encoding == loser.Encoding {
 		winner.Version = loser.Version + 1
 	}
 	return winner

@@ -97,11 +97,11 @@ func (s stamped) add(name string) {
 			s.Differing = append(s.Differing, name)
 		}
 	case s.publishedTwin(name, ours, theirs):
-		ours = record.Entry{Info: theirs.Info, Data: theirs.Data, Previous: ours.Previous, PreviousSpelling: ours.PreviousSpelling}
-		s.Merged.Changes, s.Merged.Mark, s.Merged.Digest = s.Stamp.Changes, s.Stamp.Mark, ""
+		ours = record.Entry{Info: theirs.Info, Data: theirs.Data, Previous: ours.Previous, PreviousEncoding: ours.PreviousEncoding}
+		s.Merged.Changes, s.Merged.RestartToken, s.Merged.Digest = s.Stamp.Changes, s.Stamp.RestartToken, ""
 	case s.skipped(name, ours, theirs):
 		before := Supersede(theirs, ours.Info)
-		ours.Previous, ours.PreviousSpelling, ours.Replaces = before.Previous, before.PreviousSpelling, theirs.Version
+		ours.Previous, ours.PreviousEncoding, ours.Replaces = before.Previous, before.PreviousEncoding, theirs.Version
 	default:
 		ours, _ = Merge(ours, s.unedited(name, ours, theirs), FromStamp)
 	}
@@ -127,7 +127,7 @@ func (s stamped) publishedTwin(name string, ours, theirs record.Entry) bool {
 		return Compare(ours, theirs) == Forked && s.mayBeTwin(name, ours, theirs) && s.live().Manages(name)
 	}
 	hidden := theirs.Version > 1 && theirs.Credential == nil && !slices.Contains(s.Stamp.Keys, name)
-	return hidden && !ours.Lost() && ours.Version == theirs.Version && ours.Spelling == theirs.Spelling && s.mayBeTwin(name, ours, theirs) &&
+	return hidden && !ours.Lost() && ours.Version == theirs.Version && ours.Encoding == theirs.Encoding && s.mayBeTwin(name, ours, theirs) &&
 		s.Stored.Sequence == s.Stamp.Sequence && s.Stored.Digest != "" && s.Stored.Digest != record.KeysDigest(s.place.Secret.Data, s.Stamp.AllKeys())
 }
 
@@ -140,7 +140,7 @@ func (s stamped) mayBeTwin(name string, ours, theirs record.Entry) bool {
 	}
 	switch oncePublished := !ours.GraceFrom.IsZero(); {
 	case ours.CreatedAt.Equal(theirs.CreatedAt):
-		return !oncePublished && s.Stored.Changes <= s.Stamp.Changes && s.Stored.Mark != s.Stamp.Mark
+		return !oncePublished && s.Stored.Changes <= s.Stamp.Changes && s.Stored.RestartToken != s.Stamp.RestartToken
 	case oncePublished:
 		return inStatus(theirs)
 	}

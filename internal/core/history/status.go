@@ -47,9 +47,9 @@ func statusCopy(seen v1alpha1.ValueStatus) record.Entry {
 
 // attemptAt is for a restored record that knows a version only as an attempt. Left as one, its credential would be revoked while in use.
 func attemptAt(r *record.Record, seen v1alpha1.ValueStatus) *record.Credential {
-	for _, debt := range slices.Backward(r.Ledger) {
-		if debt.State == record.Pending && debt.Value == seen.Name && debt.Version == seen.Version {
-			return &debt.Credential
+	for _, listed := range slices.Backward(r.Ledger) {
+		if listed.State == record.Pending && listed.Value == seen.Name && listed.Version == seen.Version {
+			return &listed.Credential
 		}
 	}
 	return nil

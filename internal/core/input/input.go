@@ -58,7 +58,7 @@ func take(e *draft.Editor, name string, data []byte) *unready.Problem {
 		}
 	}
 	held := e.Entry(name)
-	held.Recipe, held.Spelling = Recipe(e.Spec, name), ""
+	held.Recipe, held.Encoding = Recipe(e.Spec, name), ""
 	e.Amend(name, held)
 	return nil
 }

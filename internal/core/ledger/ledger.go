@@ -34,7 +34,7 @@ const (
 )
 
 // StateOf returns that of a ledger's entry.
-func StateOf(entry record.Debt) State {
+func StateOf(entry record.LedgerEntry) State {
 	switch {
 	case entry.State == record.Pending:
 		return Pending
@@ -79,7 +79,7 @@ const (
 // Event is a Kind with its particulars.
 type Event struct {
 	Kind         Kind
-	Entry        record.Debt
+	Entry        record.LedgerEntry
 	At, RevokeAt time.Time
 	Cause        string
 }
@@ -87,17 +87,17 @@ type Event struct {
 // transition has the states in which an event counts, the state that each leads to, and what it does to the entry.
 type transition struct {
 	moves  map[State]State
-	effect func(entry *record.Debt, e Event)
+	effect func(entry *record.LedgerEntry, e Event)
 }
 
 var transitions = map[Kind]transition{
 	Attempted: {
 		map[State]State{Unlisted: Pending},
-		func(entry *record.Debt, _ Event) { entry.State = record.Pending },
+		func(entry *record.LedgerEntry, _ Event) { entry.State = record.Pending },
 	},
 	Failed: {
 		map[State]State{Pending: Abandoned},
-		func(entry *record.Debt, e Event) {
+		func(entry *record.LedgerEntry, e Event) {
 			entry.State, entry.Failure, entry.RevokeAt = record.Abandoned, e.Cause, e.RevokeAt
 		},
 	},
@@ -107,32 +107,32 @@ var transitions = map[Kind]transition{
 	},
 	Replaced: {
 		map[State]State{Unlisted: AwaitingRollout},
-		func(entry *record.Debt, _ Event) { entry.State = record.Retired },
+		func(entry *record.LedgerEntry, _ Event) { entry.State = record.Retired },
 	},
 	RolledOut: {
 		map[State]State{AwaitingRollout: InGrace},
-		func(entry *record.Debt, e Event) { entry.GraceFrom = e.At },
+		func(entry *record.LedgerEntry, e Event) { entry.GraceFrom = e.At },
 	},
 	Scheduled: {
 		map[State]State{InGrace: InGrace, Revoking: Revoking},
-		func(entry *record.Debt, e Event) { entry.RevokeAt = e.RevokeAt },
+		func(entry *record.LedgerEntry, e Event) { entry.RevokeAt = e.RevokeAt },
 	},
 	Released: {
 		map[State]State{AwaitingRollout: InGrace, InGrace: InGrace, Revoking: Revoking},
-		func(entry *record.Debt, e Event) { entry.GraceFrom, entry.RevokeAt = e.At, e.RevokeAt },
+		func(entry *record.LedgerEntry, e Event) { entry.GraceFrom, entry.RevokeAt = e.At, e.RevokeAt },
 	},
 	Reprieved: {
 		map[State]State{AwaitingRollout: AwaitingRollout, InGrace: AwaitingRollout, Revoking: AwaitingRollout},
-		func(entry *record.Debt, _ Event) { entry.GraceFrom, entry.RevokeAt = time.Time{}, time.Time{} },
+		func(entry *record.LedgerEntry, _ Event) { entry.GraceFrom, entry.RevokeAt = time.Time{}, time.Time{} },
 	},
 	// A record that a rename left behind may never have seen the rollout. It too must refuse a rollback.
 	RevocationBegan: {
 		map[State]State{AwaitingRollout: AwaitingRollout, InGrace: Revoking, Revoking: Revoking},
-		func(entry *record.Debt, _ Event) { entry.Revoking = true },
+		func(entry *record.LedgerEntry, _ Event) { entry.Revoking = true },
 	},
 	RevocationRefused: {
 		map[State]State{AwaitingRollout: AwaitingRollout, InGrace: InGrace, Revoking: InGrace},
-		func(entry *record.Debt, _ Event) { entry.Revoking = false },
+		func(entry *record.LedgerEntry, _ Event) { entry.Revoking = false },
 	},
 	Ended: {
 		moves: map[State]State{Pending: Revoked, Abandoned: Revoked, AwaitingRollout: Revoked, InGrace: Revoked, Revoking: Revoked},
@@ -141,8 +141,8 @@ var transitions = map[Kind]transition{
 
 // On returns a ledger after an event for one credential. Events are repeated after a crash and arrive
 // late from a second controller, so one that does not count in the credential's state changes nothing.
-func On(entries []record.Debt, id string, e Event) []record.Debt {
-	i, from := slices.IndexFunc(entries, func(entry record.Debt) bool { return entry.ID == id }), Unlisted
+func On(entries []record.LedgerEntry, id string, e Event) []record.LedgerEntry {
+	i, from := slices.IndexFunc(entries, func(entry record.LedgerEntry) bool { return entry.ID == id }), Unlisted
 	if i >= 0 {
 		from = StateOf(entries[i])
 	}
@@ -154,7 +154,7 @@ func On(entries []record.Debt, id string, e Event) []record.Debt {
 	entries = slices.Clone(entries)
 	switch {
 	case to == Current || to == Revoked:
-		return slices.DeleteFunc(entries, func(entry record.Debt) bool { return entry.ID == id })
+		return slices.DeleteFunc(entries, func(entry record.LedgerEntry) bool { return entry.ID == id })
 	case from == Unlisted:
 		i, entries = len(entries), append(entries, e.Entry)
 	}
@@ -163,10 +163,10 @@ func On(entries []record.Debt, id string, e Event) []record.Debt {
 }
 
 // Retire returns a record's ledger with the credential of a version that the record no longer has as its value, if there is one.
-func Retire(r *record.Record, name string, old record.Entry) []record.Debt {
+func Retire(r *record.Record, name string, old record.Entry) []record.LedgerEntry {
 	c := old.Credential
 	if c == nil || old.Revoked || r.Using(c.ID) != "" {
 		return r.Ledger
 	}
-	return On(r.Ledger, c.ID, Event{Kind: Replaced, Entry: record.Debt{Credential: *c, Value: name, Version: old.Version}})
+	return On(r.Ledger, c.ID, Event{Kind: Replaced, Entry: record.LedgerEntry{Credential: *c, Value: name, Version: old.Version}})
 }

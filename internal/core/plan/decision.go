@@ -17,7 +17,7 @@ import (
 type Decision struct {
 	Action Action
 	// Issue lists attempts for which the provider is to be called, unless it has been.
-	Issue []record.Debt
+	Issue []record.LedgerEntry
 	// WakeAt is when the clock next calls for a decision, or zero.
 	WakeAt time.Time
 

@@ -38,7 +38,7 @@ func needsNoKeeping(d draft.Draft, key string) bool {
 	if d.Stamp != nil && slices.Contains(d.Stamp.Templates, key) || d.Stamp == nil && entry.Version == 0 && slices.Contains(d.Status.Published.Keys, key) {
 		return !renderedFromLost(d)
 	}
-	reencoded := was.Version == entry.Version && was.Spelling != entry.Spelling
+	reencoded := was.Version == entry.Version && was.Encoding != entry.Encoding
 	droppedForRoom := entry.Replaces > 0 && was.Version == entry.Replaces && len(entry.Previous) == 0
 	return draft.Remakeable(entry) || entry.Origin == v1alpha1.OriginRead || reencoded || droppedForRoom
 }

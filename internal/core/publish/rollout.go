@@ -50,7 +50,7 @@ func RollOut(d draft.Draft, writing bool, answers ask.Answers) (_ draft.Draft, _
 	if writing || d.Spec.Suspend || d.Mode == draft.Repair {
 		return d, rollout, needs
 	}
-	token, done := d.Record().Mark, true
+	token, done := d.Record().RestartToken, true
 	overdue := d.Now.Sub(cmp.Or(d.Record().RollingSince, d.Now)) > stuckAfter
 	var restart []v1alpha1.Workload
 	var obstacles []string
@@ -109,7 +109,7 @@ func noteData(e *draft.Editor, content Content) {
 	e.Note(func(r *record.Record) {
 		if restarts {
 			r.Changes, r.RollingSince = r.Changes+1, e.Now.UTC()
-			r.Mark = fmt.Sprintf("%d-%.8s", r.Changes, record.ShortDigest(e.Nonce))
+			r.RestartToken = fmt.Sprintf("%d-%.8s", r.Changes, record.ShortDigest(e.Nonce))
 		}
 		if r.Digest = sum; len(e.Spec.Rollout) == 0 {
 			endRollout(r)
@@ -128,7 +128,9 @@ func mayHaveBeenRead(d draft.Draft) bool {
 // isBackFromDeletion reports whether the object was deleted under Delete, so that pods still run with credentials that are to be revoked.
 func isBackFromDeletion(d draft.Draft) bool {
 	return d.Record().Digest == "" && d.Stamp == nil &&
-		slices.ContainsFunc(d.Record().Ledger, func(debt record.Debt) bool { return debt.State == record.Retired && debt.RevokeAt.IsZero() })
+		slices.ContainsFunc(d.Record().Ledger, func(listed record.LedgerEntry) bool {
+			return listed.State == record.Retired && listed.RevokeAt.IsZero()
+		})
 }
 
 // changedWithoutDigest is for a record that was rebuilt or is behind. The Secret is then all there

@@ -89,13 +89,13 @@ func remove(m history.Memory, place history.Place, values map[string]v1alpha1.Va
 			}
 		}
 	}
-	for _, debt := range removal.Remains.Ledger {
-		if debt.RevokeAt.IsZero() {
-			grace := spec.GracePeriod(values[debt.Value], defaultGrace)
+	for _, listed := range removal.Remains.Ledger {
+		if listed.RevokeAt.IsZero() {
+			grace := spec.GracePeriod(values[listed.Value], defaultGrace)
 			if grace == spec.Forever {
 				grace = defaultGrace
 			}
-			removal.Remains.Ledger = ledger.On(removal.Remains.Ledger, debt.ID, ledger.Event{Kind: ledger.Released, At: now.UTC(), RevokeAt: now.UTC().Add(grace)})
+			removal.Remains.Ledger = ledger.On(removal.Remains.Ledger, listed.ID, ledger.Event{Kind: ledger.Released, At: now.UTC(), RevokeAt: now.UTC().Add(grace)})
 		}
 	}
 	if m.Stamp == nil { // Whatever has the name now is someone else's.

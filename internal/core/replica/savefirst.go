@@ -28,11 +28,11 @@ func BeforeWrite(d, pulled draft.Draft, stores Stores) (first draft.Draft, unsav
 // The other way round, a lock that arrived in between would leave the store's bytes looking like an edit.
 func (s *Store) reencodeFirst(pulled *draft.Editor, name string, now record.Entry) {
 	was := pulled.Entry(name)
-	if now.Version != was.Version || now.Spelling == was.Spelling || !bytes.Equal(s.Held[name].Data, was.Data) || bytes.Equal(now.Data, was.Data) {
+	if now.Version != was.Version || now.Encoding == was.Encoding || !bytes.Equal(s.Held[name].Data, was.Data) || bytes.Equal(now.Data, was.Data) {
 		return
 	}
 	last := was.Synced[s.id]
-	last.Spelling = was.Spelling
+	last.Encoding = was.Encoding
 	now.Synced = dict.Overlay(was.Synced, map[string]record.Sync{s.id: last})
 	pulled.Change(name, now, draft.Found)
 }

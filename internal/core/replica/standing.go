@@ -91,10 +91,10 @@ func wasOnce(d draft.Draft, name string, data []byte) bool {
 func (s *Store) awaitsEncoding(d draft.Draft, name string, last record.Sync) bool {
 	here := d.Entry(name)
 	formatter, ok := d.Spec.Parts[name].Generator.(backend.Formatter)
-	if !ok || last.Spelling == "" || last.Version != here.Version {
+	if !ok || last.Encoding == "" || last.Version != here.Version {
 		return false
 	}
-	ours, ourErr := formatter.Reformat(here.Data, here.Spelling)
-	theirs, theirErr := formatter.Reformat(s.Held[name].Data, last.Spelling)
+	ours, ourErr := formatter.Reformat(here.Data, here.Encoding)
+	theirs, theirErr := formatter.Reformat(s.Held[name].Data, last.Encoding)
 	return ourErr == nil && theirErr == nil && bytes.Equal(ours, theirs)
 }

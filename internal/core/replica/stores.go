@@ -126,7 +126,7 @@ func (s *Store) Agreed(name string, here record.Entry) record.Entry {
 	last, synced := here.Synced[s.id]
 	// Two controllers that had read the entry at different times would take turns at this note.
 	sameMark := last.Made.Equal(now.Made) && last.Line == now.Line || now.At.Before(last.At)
-	if !synced || last.Version != now.Version || !sameMark || last.Realm != now.Realm || last.Spelling != "" {
+	if !synced || last.Version != now.Version || !sameMark || last.Realm != now.Realm || last.Encoding != "" {
 		here.Synced = dict.Overlay(here.Synced, map[string]record.Sync{s.id: now})
 	}
 	return here

@@ -52,7 +52,7 @@ func verbFor(d draft.Draft, name string) string {
 	case entry.Version > last.Version && order.Order{Verb: order.Rollback, Value: name, Version: last.Version}.IsOn(d.Object):
 		return "rolled back"
 	case entry.Origin == v1alpha1.OriginRestored && (d.Stored == nil || d.Stored.Values[name].Version < entry.Version):
-	case entry.Version == last.Version && last.Spelling != "" && last.Spelling != entry.Spelling && !entry.Lost():
+	case entry.Version == last.Version && last.Encoding != "" && last.Encoding != entry.Encoding && !entry.Lost():
 		return "re-encoded"
 	case entry.Version <= last.Version || entry.MadeFor != d.Object.UID:
 		return nothing

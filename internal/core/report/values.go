@@ -60,7 +60,7 @@ func note(d draft.Draft, health credential.Health, name string) string {
 		return "its rotation waits until the previous login has been revoked"
 	case entry.Differs != "" && d.Spec.IsDerived(name):
 		return fmt.Sprintf("it was adopted, and departs from its settings in %s until it is next made", entry.Differs)
-	case recipe != "" && (recipe != entry.Recipe || encoding != entry.Spelling && !d.Spec.FitsEncoding(name, entry.Data)):
+	case recipe != "" && (recipe != entry.Recipe || encoding != entry.Encoding && !d.Spec.FitsEncoding(name, entry.Data)):
 		return "the edited settings apply from the next rotation"
 	}
 	return ""
@@ -79,7 +79,7 @@ func editWaits(d draft.Draft, name string) bool {
 	entry := d.Entry(name)
 	recipe, encoding := d.Spec.Settings(name)
 	_, isKey := d.Spec.Parts[name].Generator.(*keys.Pair)
-	return value.EditWaits(entry) || recipe == entry.Recipe && encoding != entry.Spelling && (isKey || !entry.Verbatim) && !d.Spec.FitsEncoding(name, entry.Data)
+	return value.EditWaits(entry) || recipe == entry.Recipe && encoding != entry.Encoding && (isKey || !entry.Verbatim) && !d.Spec.FitsEncoding(name, entry.Data)
 }
 
 func refusalNote(entry record.Entry) string {

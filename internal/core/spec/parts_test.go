@@ -29,7 +29,7 @@ func generate(t *testing.T, g backend.Generator) derive.Input {
 	require.NoError(t, err)
 	in := derive.Input{Data: data, Recipe: g.Recipe()}
 	if formatter, ok := g.(backend.Formatter); ok {
-		in.Spelling = formatter.Format()
+		in.Encoding = formatter.Format()
 	}
 	return in
 }
@@ -54,7 +54,7 @@ func TestRecipesAreFixed(t *testing.T) {
 				recipes = append(recipes, part.Deriver.Recipe())
 			} else {
 				in := generate(t, part.Generator)
-				recipes = append(recipes, strings.TrimSpace(in.Recipe+" "+in.Spelling))
+				recipes = append(recipes, strings.TrimSpace(in.Recipe+" "+in.Encoding))
 			}
 		}
 		require.Equal(t, want, strings.Join(recipes, "; "), source)

@@ -37,7 +37,7 @@ type Needs struct {
 	Holds []Hold
 	Ask   ask.List
 	// Issue lists attempts for which the provider is to be called, unless it has been.
-	Issue []record.Debt
+	Issue []record.LedgerEntry
 	// WakeAt is when the clock next calls for a decision, or zero.
 	WakeAt time.Time
 }

@@ -67,7 +67,7 @@ func (m *maker) derivationOf(name string) (_ derivation, ready bool) {
 		case m.awaited[in.Key], entry.Lost():
 			return v, false
 		default:
-			v.inputs = append(v.inputs, derive.Input{Data: entry.Data, Recipe: entry.Recipe, Spelling: entry.Spelling})
+			v.inputs = append(v.inputs, derive.Input{Data: entry.Data, Recipe: entry.Recipe, Encoding: entry.Encoding})
 		}
 	}
 	sum := sha256.New()
@@ -168,7 +168,7 @@ func (m *maker) check(v derivation, data []byte) ask.Outcome {
 
 // accepted returns an entry with the note that it is good for the present inputs.
 func (v derivation) accepted(entry record.Entry, verdict derive.Verdict) record.Entry {
-	entry.Recipe, entry.Spelling, entry.Basis, entry.Differs = v.Deriver.Recipe(), "", v.basis, verdict.Differs
+	entry.Recipe, entry.Encoding, entry.Basis, entry.Differs = v.Deriver.Recipe(), "", v.basis, verdict.Differs
 	return entry
 }
 

@@ -123,8 +123,8 @@ func redeclared(d draft.Draft, name string) record.Entry {
 	switch pair, isKey := d.Spec.Parts[name].Generator.(*keys.Pair); {
 	case !isKey || !entry.Verbatim:
 	case entry.Recipe == "" || !d.IsPublished(name):
-		entry.Recipe, entry.Spelling = d.Spec.Settings(name)
-	case pair.Raw() && entry.Spelling == pair.Format():
+		entry.Recipe, entry.Encoding = d.Spec.Settings(name)
+	case pair.Raw() && entry.Encoding == pair.Format():
 		entry.Recipe = pair.Recipe()
 	}
 	return entry

@@ -38,7 +38,7 @@ func rolledBack(d draft.Draft, name string) record.Entry {
 	entry := d.Entry(name)
 	next := d.Successor(name, entry, entry.Previous, v1alpha1.OriginRestored)
 	_, encodes := d.Spec.Parts[name].Generator.(backend.Formatter)
-	next.Verbatim = entry.Verbatim || encodes && entry.PreviousSpelling == "" || !d.Spec.FitsEncoding(name, next.Data)
+	next.Verbatim = entry.Verbatim || encodes && entry.PreviousEncoding == "" || !d.Spec.FitsEncoding(name, next.Data)
 	next.Credential = previousCredential(d, name)
 	return next
 }
@@ -82,11 +82,11 @@ func Objection(d draft.Draft, verb order.Verb, name string) error {
 
 // previousCredential returns the one before a value's current one, if that still works.
 func previousCredential(d draft.Draft, name string) *record.Credential {
-	for _, debt := range d.Record().Ledger {
-		end := when.Earliest(debt.RevokeAt, debt.Expires)
-		works := debt.State == record.Retired && !debt.Revoking && (end.IsZero() || end.Sub(d.Now) > revocationMargin)
-		if works && debt.Value == name && debt.Version == d.Entry(name).Replaces {
-			return &debt.Credential
+	for _, listed := range d.Record().Ledger {
+		end := when.Earliest(listed.RevokeAt, listed.Expires)
+		works := listed.State == record.Retired && !listed.Revoking && (end.IsZero() || end.Sub(d.Now) > revocationMargin)
+		if works && listed.Value == name && listed.Version == d.Entry(name).Replaces {
+			return &listed.Credential
 		}
 	}
 	return nil

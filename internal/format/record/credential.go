@@ -33,8 +33,8 @@ const (
 	Retired   State = "retired"
 )
 
-// Debt is a credential that may exist at its provider and is no value's current one.
-type Debt struct {
+// LedgerEntry is a credential that may exist at its provider and is no value's current one.
+type LedgerEntry struct {
 	Credential
 	State   State  `json:"state"`
 	Value   string `json:"value"`
@@ -59,9 +59,9 @@ type Debt struct {
 	Revoking bool `json:"revoking,omitempty"`
 }
 
-// Debt returns the ledger's entry for a credential, to read or change, or nil.
-func (r *Record) Debt(id string) *Debt {
-	if i := slices.IndexFunc(r.Ledger, func(d Debt) bool { return d.ID == id }); i >= 0 {
+// Listed returns the ledger's entry for a credential, to read or change, or nil.
+func (r *Record) Listed(id string) *LedgerEntry {
+	if i := slices.IndexFunc(r.Ledger, func(d LedgerEntry) bool { return d.ID == id }); i >= 0 {
 		return &r.Ledger[i]
 	}
 	return nil
@@ -77,13 +77,6 @@ func (r *Record) Using(id string) string {
 	return ""
 }
 
-// Retire puts a value's credential, if it has one, in the ledger, unless the record already accounts for it.
-func (r *Record) Retire(name string, old Entry) {
-	if c := old.Credential; c != nil && !old.Revoked && r.Using(c.ID) == "" && r.Debt(c.ID) == nil {
-		r.Ledger = append(r.Ledger, Debt{Credential: *c, State: Retired, Value: name, Version: old.Version})
-	}
-}
-
 // CredentialIDs returns the IDs of all credentials that the record has yet to see revoked.
 func (r *Record) CredentialIDs() (ids []string) {
 	for _, entry := range r.Values {
@@ -91,8 +84,8 @@ func (r *Record) CredentialIDs() (ids []string) {
 			ids = append(ids, entry.Credential.ID)
 		}
 	}
-	for _, debt := range r.Ledger {
-		ids = append(ids, debt.ID)
+	for _, listed := range r.Ledger {
+		ids = append(ids, listed.ID)
 	}
 	return ids
 }

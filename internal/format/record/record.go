@@ -61,8 +61,8 @@ type Header struct {
 	RenamedFrom string `json:"renamedFrom,omitempty"`
 	// Changes counts the changes to the Secret's data since it was first written.
 	Changes int64 `json:"changes,omitempty"`
-	// Mark stands for the last of them on workloads. It is partly random, because a restore takes the count back.
-	Mark string `json:"mark,omitempty"`
+	// RestartToken stands for the last of them on workloads. It is partly random, because a restore takes the count back.
+	RestartToken string `json:"mark,omitempty"`
 }
 
 // Record holds the values of one Secret, including those no longer declared.
@@ -77,7 +77,7 @@ type Record struct {
 	RolledOut    int64     `json:"rolledOut,omitempty"`
 	RollingSince time.Time `json:"rollingSince,omitzero"`
 	// Ledger lists the issued credentials that have yet to become a value or be revoked.
-	Ledger []Debt `json:"ledger,omitempty"`
+	Ledger []LedgerEntry `json:"ledger,omitempty"`
 	// SetAside has the bytes that lost their place and exist nowhere else, the newest last.
 	SetAside []Aside `json:"setAside,omitempty"`
 	// Resolved is a digest of the last order of `holdfast resolve` that was carried out.
@@ -102,8 +102,8 @@ type Entry struct {
 	Data []byte `json:"data,omitempty"`
 	// Previous is the value that Data replaced.
 	Previous []byte `json:"previous,omitempty"`
-	// PreviousSpelling is the Spelling of Previous, if a generator made it. Without one, Previous is never re-encoded.
-	PreviousSpelling string `json:"previousSpelling,omitempty"`
+	// PreviousEncoding is the Encoding of Previous, if a generator made it. Without one, Previous is never re-encoded.
+	PreviousEncoding string `json:"previousSpelling,omitempty"`
 	// MadeFor is the UID of the object for which Data was generated or adopted.
 	MadeFor types.UID `json:"madeFor,omitempty"`
 	// GraceFrom is when Data was in the Secret and rolled out.
@@ -127,9 +127,9 @@ type Info struct {
 	Origin    v1alpha1.Origin `json:"origin,omitempty"`
 	CreatedAt time.Time       `json:"createdAt,omitzero"`
 	Source    Source          `json:"source,omitzero"`
-	// Recipe and Spelling are the generator's settings when the value was made or adopted.
+	// Recipe and Encoding are the generator's settings when the value was made or adopted.
 	Recipe   string `json:"recipe,omitempty"`
-	Spelling string `json:"spelling,omitempty"`
+	Encoding string `json:"spelling,omitempty"`
 	// Verbatim marks bytes that no generator made, and that are therefore never re-encoded.
 	Verbatim bool `json:"verbatim,omitempty"`
 	// Replaces is the version that this one took the place of in the Secret, if any.
@@ -160,8 +160,8 @@ type Sync struct {
 	Realm string `json:"realm,omitempty"`
 	// At is the time of the store's entry.
 	At time.Time `json:"at,omitzero"`
-	// Spelling is set while the store has yet to get a re-encoding of that version. It is the one that the store has.
-	Spelling string `json:"spelling,omitempty"`
+	// Encoding is set while the store has yet to get a re-encoding of that version. It is the one that the store has.
+	Encoding string `json:"spelling,omitempty"`
 }
 
 // Source is the stored form of v1alpha1.Source.

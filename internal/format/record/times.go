@@ -34,8 +34,8 @@ func (r *Record) plausible() bool {
 	for _, aside := range r.SetAside {
 		ok = ok && plausible(aside.At)
 	}
-	for _, debt := range r.Ledger {
-		ok = ok && writable(debt.Expires) && plausible(debt.IssueBy, debt.SettlesAt, debt.GraceFrom, debt.RevokeAt)
+	for _, listed := range r.Ledger {
+		ok = ok && writable(listed.Expires) && plausible(listed.IssueBy, listed.SettlesAt, listed.GraceFrom, listed.RevokeAt)
 	}
 	return ok
 }

@@ -1,4 +1,4 @@
-// Package codec spells bytes as text.
+// Package codec encodes bytes as text.
 package codec
 
 import (
@@ -54,13 +54,13 @@ func (c Codec) Known() bool {
 	return known
 }
 
-// Encode spells bytes.
+// Encode encodes bytes.
 func (c Codec) Encode(data []byte) []byte { return []byte(codecs[c].encode(data)) }
 
 // EncodedLen returns the length of the text for so many bytes.
 func (c Codec) EncodedLen(n int) int { return codecs[c].length(n) }
 
-// Decode returns what text spells, if that is so many bytes.
+// Decode returns what text encodes, if that is so many bytes.
 func (c Codec) Decode(text []byte, length int) ([]byte, bool) {
 	if !c.Known() {
 		return nil, false

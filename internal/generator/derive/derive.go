@@ -14,8 +14,10 @@ import (
 // Input is a value that another is derived from.
 type Input struct {
 	Data []byte
-	// Recipe and Spelling are the settings that it was made or adopted under, if any.
-	Recipe, Spelling string
+	// Recipe and Encoding are the settings that it was made or adopted under, if any.
+	Recipe string
+	// Its name in JSON goes into a digest that records keep.
+	Encoding string `json:"Spelling"`
 }
 
 // A Deriver makes one value from its inputs. Most results are salted or dated,

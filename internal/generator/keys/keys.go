@@ -76,7 +76,7 @@ func kindOf(recipe string) (kind, bool) {
 }
 
 // ifRaw returns k for a raw key, which cannot be read without it, and else the zero kind.
-func (k kind) ifRaw(s spelling) kind {
+func (k kind) ifRaw(s encoding) kind {
 	if s.format != v1alpha1.RawKey {
 		return kind{}
 	}
@@ -108,7 +108,7 @@ func (k kind) generate(random io.Reader) (Private, error) {
 // Pair makes private keys. It is a backend.Formatter.
 type Pair struct {
 	kind
-	spelling spelling
+	encoding encoding
 }
 
 // NewPair returns a Pair, or says which setting is wrong.
@@ -117,7 +117,7 @@ func NewPair(spec v1alpha1.KeyPair) (*Pair, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := spelling{format: cmp.Or(spec.Format, v1alpha1.PKCS8)}
+	s := encoding{format: cmp.Or(spec.Format, v1alpha1.PKCS8)}
 	switch algorithms, known := formats[s.format]; {
 	case !known:
 		err = fmt.Errorf("format %q is not one of PKCS8, PKCS1, SEC1, JWK and raw", s.format)
@@ -139,23 +139,23 @@ func (p *Pair) Generate(random io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.spelling.private(key)
+	return p.encoding.private(key)
 }
 
 // Recipe implements backend.Generator.
 func (p *Pair) Recipe() string { return p.String() }
 
 // Format implements backend.Formatter.
-func (p *Pair) Format() string { return p.spelling.String() }
+func (p *Pair) Format() string { return p.encoding.String() }
 
 // Reformat implements backend.Formatter.
 func (p *Pair) Reformat(value []byte, from string) ([]byte, error) {
-	was, _ := spellingOf(from)
-	key, err := parse(value, cmp.Or(p.ifRaw(was), p.ifRaw(p.spelling)))
+	was, _ := encodingOf(from)
+	key, err := parse(value, cmp.Or(p.ifRaw(was), p.ifRaw(p.encoding)))
 	if err != nil {
 		return nil, err
 	}
-	text, err := p.spelling.private(key)
+	text, err := p.encoding.private(key)
 	if err != nil {
 		return nil, err
 	}
@@ -167,4 +167,4 @@ func (p *Pair) Reformat(value []byte, from string) ([]byte, error) {
 }
 
 // Raw reports whether the format leaves it to the settings to say what a key is.
-func (p *Pair) Raw() bool { return p.spelling.format == v1alpha1.RawKey }
+func (p *Pair) Raw() bool { return p.encoding.format == v1alpha1.RawKey }

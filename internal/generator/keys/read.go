@@ -28,7 +28,7 @@ var errUnreadable = errors.New("is not an unencrypted RSA, ECDSA, Ed25519 or X25
 // Read returns the private key that an input holds, in whichever format.
 func Read(in derive.Input) (Private, error) {
 	k, _ := kindOf(in.Recipe)
-	s, _ := spellingOf(in.Spelling)
+	s, _ := encodingOf(in.Encoding)
 	return parse(in.Data, k.ifRaw(s))
 }
 

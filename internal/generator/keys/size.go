@@ -20,13 +20,13 @@ func PEMSize(label string, size int) int {
 }
 
 // MinSize implements derive.Sized.
-func (p *Pair) MinSize() int { return p.minSizes(p.spelling).private }
+func (p *Pair) MinSize() int { return p.minSizes(p.encoding).private }
 
 // MinSize implements derive.Sized.
-func (s *SSH) MinSize() int { return s.minSizes(spelling{format: openSSH}).private }
+func (s *SSH) MinSize() int { return s.minSizes(encoding{format: openSSH}).private }
 
 // MinSize implements derive.Sized.
-func (p Public) MinSize() int { return p.kind.minSizes(p.spelling).public + len(p.comment) }
+func (p Public) MinSize() int { return p.kind.minSizes(p.encoding).public + len(p.comment) }
 
 // InCertificate returns the least that the key's public half, and a signature by it, take in a certificate.
 func (p *Pair) InCertificate() (publicKey, signature int) {
@@ -41,10 +41,10 @@ func (p *Pair) InCertificate() (publicKey, signature int) {
 
 type halves struct{ private, public int }
 
-// measured has the lengths of the sample keys, by kind and spelling.
+// measured has the lengths of the sample keys, by kind and encoding.
 var measured sync.Map
 
-func (k kind) minSizes(s spelling) halves {
+func (k kind) minSizes(s encoding) halves {
 	if k.algorithm == v1alpha1.RSA {
 		return rsaSizes(k.size/8, s.format)
 	}

@@ -37,7 +37,7 @@ func (s *SSH) Generate(random io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return spelling{format: openSSH}.private(key)
+	return encoding{format: openSSH}.private(key)
 }
 
 // Recipe implements backend.Generator.

@@ -28,21 +28,21 @@ var formats = map[v1alpha1.KeyFormat][]v1alpha1.KeyAlgorithm{
 	v1alpha1.SEC1:   {v1alpha1.ECDSA},
 }
 
-// spelling is a format and, for a raw key, its codec. Its text is stored.
-type spelling struct {
+// encoding is a format and, for a raw key, its codec. Its text is stored.
+type encoding struct {
 	format v1alpha1.KeyFormat
 	codec  codec.Codec
 }
 
-func (s spelling) String() string { return strings.TrimSpace(string(s.format) + " " + string(s.codec)) }
+func (s encoding) String() string { return strings.TrimSpace(string(s.format) + " " + string(s.codec)) }
 
-func spellingOf(text string) (spelling, bool) {
+func encodingOf(text string) (encoding, bool) {
 	format, name, _ := strings.Cut(text, " ")
-	s := spelling{v1alpha1.KeyFormat(format), codec.Codec(name)}
+	s := encoding{v1alpha1.KeyFormat(format), codec.Codec(name)}
 	return s, formats[s.format] != nil && (s.format == v1alpha1.RawKey) == s.codec.Known()
 }
 
-func (s spelling) private(key Private) ([]byte, error) {
+func (s encoding) private(key Private) ([]byte, error) {
 	switch s.format {
 	case v1alpha1.PKCS8:
 		return inPEM("PRIVATE KEY")(x509.MarshalPKCS8PrivateKey(key))
@@ -67,7 +67,7 @@ func (s spelling) private(key Private) ([]byte, error) {
 }
 
 // public writes a public key. label is the comment of an SSH key, or the ID of a JWK.
-func (s spelling) public(key crypto.PublicKey, label string) ([]byte, error) {
+func (s encoding) public(key crypto.PublicKey, label string) ([]byte, error) {
 	switch s.format {
 	case v1alpha1.JWK:
 		return writeJWK(key, label)
@@ -83,7 +83,7 @@ func (s spelling) public(key crypto.PublicKey, label string) ([]byte, error) {
 	return inPEM("PUBLIC KEY")(x509.MarshalPKIXPublicKey(key))
 }
 
-func (s spelling) raw(key any) ([]byte, error) {
+func (s encoding) raw(key any) ([]byte, error) {
 	data, ok := rawBytes(key)
 	if !ok {
 		return nil, s.misfit()
@@ -91,7 +91,7 @@ func (s spelling) raw(key any) ([]byte, error) {
 	return s.codec.Encode(data), nil
 }
 
-func (s spelling) misfit() error {
+func (s encoding) misfit() error {
 	return fmt.Errorf("the key is of an algorithm that format %s cannot hold", s.format)
 }
 

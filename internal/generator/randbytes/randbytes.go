@@ -43,7 +43,7 @@ func (g *Generator) Generate(random io.Reader) ([]byte, error) {
 	if _, err := io.ReadFull(random, material); err != nil {
 		return nil, err
 	}
-	return g.spell(material), nil
+	return g.encode(material), nil
 }
 
 // Recipe implements backend.Generator.
@@ -67,12 +67,12 @@ func (g *Generator) Reformat(value []byte, from string) ([]byte, error) {
 	name, prefix, _ := strings.Cut(from, " after ")
 	if encoded, ok := bytes.CutPrefix(value, []byte(prefix)); ok {
 		if material, ok := codec.Codec(name).Decode(encoded, g.length); ok {
-			return g.spell(material), nil
+			return g.encode(material), nil
 		}
 	}
 	return nil, fmt.Errorf("the value is not %d bytes in %s", g.length, from)
 }
 
-func (g *Generator) spell(material []byte) []byte {
+func (g *Generator) encode(material []byte) []byte {
 	return append([]byte(g.prefix), g.codec.Encode(material)...)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 )
 
-// Generator makes version 4 UUIDs in their usual lower-case spelling.
+// Generator makes version 4 UUIDs in their usual lower-case encoding.
 type Generator struct{}
 
 // Generate implements backend.Generator.

@@ -6,8 +6,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // CredentialIDs returns the issued credentials that a cached record or Secret mentions.
@@ -16,9 +16,9 @@ func CredentialIDs(cached client.Object) []string { return credentialIDs(asSecre
 // credentialIDs returns the credentials that a record or a stamp mentions.
 func credentialIDs(s *corev1.Secret) []string {
 	if s.Type == v1alpha1.RecordType {
-		return plan.Place{Record: s}.CredentialIDs()
+		return history.Place{Record: s}.CredentialIDs()
 	}
-	return plan.Place{Secret: s}.CredentialIDs()
+	return history.Place{Secret: s}.CredentialIDs()
 }
 
 // asSecret returns a record as it is, and the metadata of another Secret as one with no data.

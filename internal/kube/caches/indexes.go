@@ -9,9 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // The indexes. An entry costs about 600 bytes, so an ordinary object has just one.
@@ -69,7 +70,7 @@ func indexRecords(o client.Object) (names []string) {
 }
 
 func indexSources(o client.Object) (names []string) {
-	for _, name := range plan.SecretsOf(o.(*v1alpha1.GeneratedSecret)) {
+	for _, name := range spec.SecretsOf(o.(*v1alpha1.GeneratedSecret)) {
 		names = append(names, name.String(), AnySource)
 	}
 	return names
@@ -77,7 +78,7 @@ func indexSources(o client.Object) (names []string) {
 
 func indexBackends(o client.Object) []string {
 	refs := sets.New[string]()
-	for _, ref := range plan.BackendsOf(o.(*v1alpha1.GeneratedSecret)) {
+	for _, ref := range provider.Requests.BackendsOf(o.(*v1alpha1.GeneratedSecret)) {
 		refs.Insert(ref.String())
 	}
 	return refs.UnsortedList()

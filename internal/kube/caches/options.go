@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // Options returns the manager's cache, of one namespace or with "" of all. Its only Secrets are
@@ -44,7 +44,7 @@ func NewSecretCache(mgr ctrl.Manager, namespace string) (*secrets.Cache, error) 
 			DefaultTransform: summarising(SummariseSecret),
 			NewInformer:      listingInPages,
 			DefaultFieldSelector: fields.AndSelectors(
-				fields.OneTermNotEqualSelector("type", string(v1alpha1.RecordType)), fields.OneTermNotEqualSelector("type", string(plan.HelmReleaseType))),
+				fields.OneTermNotEqualSelector("type", string(v1alpha1.RecordType)), fields.OneTermNotEqualSelector("type", string(ownership.HelmReleaseType))),
 		})
 	})
 	if err != nil {

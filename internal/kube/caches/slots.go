@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // maxIndexedSlots bounds what one object adds to the index. Many values in many stores would take megabytes.
@@ -23,7 +23,7 @@ const anyValue = "*"
 // indexSlots lists each slot, so that objects which keep different values in one entry never meet.
 // An object with too many is listed under its entries instead.
 func indexSlots(o client.Object) []string {
-	slots, keys := plan.SlotsOf(o.(*v1alpha1.GeneratedSecret)), sets.New[string]()
+	slots, keys := provider.Requests.SlotsOf(o.(*v1alpha1.GeneratedSecret)), sets.New[string]()
 	for _, slot := range slots {
 		if len(slots) > maxIndexedSlots {
 			slot.Value = anyValue
@@ -36,7 +36,7 @@ func indexSlots(o client.Object) []string {
 // PossibleSharers returns, from the cache, all other objects that may have a slot in common with one. They must not be changed.
 func PossibleSharers(ctx context.Context, cache client.Reader, obj *v1alpha1.GeneratedSecret) ([]*v1alpha1.GeneratedSecret, error) {
 	keys, found := sets.New[string](), map[string]*v1alpha1.GeneratedSecret{}
-	for _, slot := range plan.SlotsOf(obj) {
+	for _, slot := range provider.Requests.SlotsOf(obj) {
 		keys.Insert(slotKey(slot.Entry, slot.Value), slotKey(slot.Entry, anyValue))
 	}
 	for key := range keys {

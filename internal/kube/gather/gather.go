@@ -12,7 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // SecretReader reads the two copies of a Secret's values. Each method takes the name of the Secret, and returns nil for a copy that is absent.
@@ -56,7 +58,7 @@ type Gatherer struct {
 
 // Facts returns what the cluster has to say about an object. The caller adds its own settings and what backends say.
 func (g Gatherer) Facts(ctx context.Context, obj *v1alpha1.GeneratedSecret) (facts plan.Facts, err error) {
-	facts = plan.Facts{Object: obj, Now: time.Now(), NewLineage: string(uuid.NewUUID())}
+	facts = plan.Facts{Catalogue: provider.Requests, Object: obj, Now: time.Now(), Nonce: string(uuid.NewUUID())}
 	facts.SecretAppliers, facts.SecretApplyBegan = g.Index.SecretAppliers(client.ObjectKey{Namespace: obj.Namespace, Name: obj.SecretName()})
 	if last := obj.Status.Published.SecretName; last != "" && last != obj.SecretName() {
 		facts.FormerAppliers, _ = g.Index.SecretAppliers(client.ObjectKey{Namespace: obj.Namespace, Name: last})
@@ -66,7 +68,7 @@ func (g Gatherer) Facts(ctx context.Context, obj *v1alpha1.GeneratedSecret) (fac
 	}
 	// Once acted on, renamedFrom is not looked at again, so it costs nothing to leave in.
 	renamedFrom := obj.Spec.RenamedFrom
-	if plan.RenameDone(obj, facts.Target) {
+	if history.RenameDone(obj, facts.Target) {
 		renamedFrom = ""
 	}
 	if facts.Former, err = g.FormerPlaces(ctx, obj, renamedFrom); err != nil {

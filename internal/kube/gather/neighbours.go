@@ -7,17 +7,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/input"
+	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/core/tenancy"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // neighbours reads the other Secrets that the object names, and the consent to that.
-func (g Gatherer) neighbours(ctx context.Context, obj *v1alpha1.GeneratedSecret) (n plan.Neighbours, err error) {
-	names := plan.SecretsOf(obj)
+func (g Gatherer) neighbours(ctx context.Context, obj *v1alpha1.GeneratedSecret) (n input.Neighbours, err error) {
+	names := spec.SecretsOf(obj)
 	if len(names) == 0 {
 		return n, nil
 	}
-	n = plan.Neighbours{Secrets: map[client.ObjectKey]plan.Neighbour{}, Confined: g.Index.Confined()}
+	n = input.Neighbours{Secrets: map[client.ObjectKey]input.Neighbour{}, Confined: g.Index.Confined()}
 	for _, name := range names {
 		candidates, err := g.Sharing(ctx, name, obj.Namespace)
 		if err != nil {
@@ -40,7 +42,7 @@ func (g Gatherer) neighbours(ctx context.Context, obj *v1alpha1.GeneratedSecret)
 }
 
 // neighbour reads a Secret, its record and then its owner. So a value that was published after consent was withdrawn is never seen with that consent.
-func (g Gatherer) neighbour(ctx context.Context, name client.ObjectKey, candidates []v1alpha1.GeneratedSecret, abroad bool) (n plan.Neighbour, err error) {
+func (g Gatherer) neighbour(ctx context.Context, name client.ObjectKey, candidates []v1alpha1.GeneratedSecret, abroad bool) (n input.Neighbour, err error) {
 	if n.Secret, err = g.Reader.Secret(ctx, name); err != nil {
 		return n, err
 	}
@@ -50,7 +52,7 @@ func (g Gatherer) neighbour(ctx context.Context, name client.ObjectKey, candidat
 	if n.Record, err = g.Reader.Record(ctx, name); err != nil {
 		return n, err
 	}
-	holder := plan.Holder(plan.Place{Secret: n.Secret, Record: n.Record})
+	holder := history.Place{Secret: n.Secret, Record: n.Record}.Holder()
 	i := slices.IndexFunc(candidates, func(c v1alpha1.GeneratedSecret) bool { return holder == "" || c.Name == holder })
 	// Consent is the holder's to give. Within a namespace none is needed, and an object that is about to take over will undo edits too.
 	if i < 0 && abroad {
@@ -84,7 +86,7 @@ func (g Gatherer) Sharing(ctx context.Context, secret client.ObjectKey, reader s
 func (g Gatherer) cycleFrom(ctx context.Context, from, goal *v1alpha1.GeneratedSecret, seen map[client.ObjectKey]bool) ([]string, error) {
 	here := client.ObjectKeyFromObject(from)
 	seen[here] = true
-	for _, secret := range plan.SecretsOf(from) {
+	for _, secret := range spec.SecretsOf(from) {
 		owners, err := g.Sharing(ctx, secret, from.Namespace)
 		if err != nil {
 			return nil, err

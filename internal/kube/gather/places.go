@@ -7,12 +7,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 )
 
 // Copies reads a Secret and then its record. Writes go the other way round, so
 // a record is never seen to be behind its Secret unless it really is.
-func Copies(ctx context.Context, reader SecretReader, secret client.ObjectKey) (place plan.Place, err error) {
+func Copies(ctx context.Context, reader SecretReader, secret client.ObjectKey) (place history.Place, err error) {
 	place.Name = secret.Name
 	if place.Secret, err = reader.Secret(ctx, secret); err != nil {
 		return place, err
@@ -22,7 +22,7 @@ func Copies(ctx context.Context, reader SecretReader, secret client.ObjectKey) (
 }
 
 // Place reads a Secret of an object's namespace and its record, and finds out whether another object holds them. The place is decoded.
-func (g Gatherer) Place(ctx context.Context, obj *v1alpha1.GeneratedSecret, name string) (plan.Place, error) {
+func (g Gatherer) Place(ctx context.Context, obj *v1alpha1.GeneratedSecret, name string) (history.Place, error) {
 	place, err := Copies(ctx, g.Reader, client.ObjectKey{Namespace: obj.Namespace, Name: name})
 	if err != nil {
 		return place, err
@@ -37,8 +37,8 @@ func (g Gatherer) Place(ctx context.Context, obj *v1alpha1.GeneratedSecret, name
 }
 
 // rival returns the name of another object that holds the place and still declares it.
-func (g Gatherer) rival(ctx context.Context, obj *v1alpha1.GeneratedSecret, place plan.Place) (string, error) {
-	name := plan.Holder(place)
+func (g Gatherer) rival(ctx context.Context, obj *v1alpha1.GeneratedSecret, place history.Place) (string, error) {
+	name := place.Holder()
 	if name == "" || name == obj.Name {
 		return "", nil
 	}
@@ -50,7 +50,7 @@ func (g Gatherer) rival(ctx context.Context, obj *v1alpha1.GeneratedSecret, plac
 }
 
 // FormerPlaces reads the places other than the target that may hold the object's values.
-func (g Gatherer) FormerPlaces(ctx context.Context, obj *v1alpha1.GeneratedSecret, renamedFrom string) ([]plan.Place, error) {
+func (g Gatherer) FormerPlaces(ctx context.Context, obj *v1alpha1.GeneratedSecret, renamedFrom string) ([]history.Place, error) {
 	names := sets.New(obj.SecretName(), obj.Status.Published.SecretName, renamedFrom)
 	for holder := range sets.New(obj.Name, renamedFrom).Delete("") {
 		held, err := g.Index.HeldBy(ctx, client.ObjectKey{Namespace: obj.Namespace, Name: holder}, names)
@@ -60,7 +60,7 @@ func (g Gatherer) FormerPlaces(ctx context.Context, obj *v1alpha1.GeneratedSecre
 		names.Insert(held...)
 	}
 
-	var places []plan.Place
+	var places []history.Place
 	for _, name := range sets.List(names.Delete("", obj.SecretName())) {
 		place, err := g.Place(ctx, obj, name)
 		if err != nil {

@@ -14,11 +14,11 @@ import (
 	"sigs.k8s.io/cli-utils/pkg/object"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
-// writerNote carries the result of plan.ForeignWriter in a summary. No real annotation has a space in its name.
+// writerNote carries the result of ownership.ForeignWriter in a summary. No real annotation has a space in its name.
 const writerNote = "written by"
 
 // fluxPrune is the one exemption that may also be a label.
@@ -31,7 +31,7 @@ func Summarise(secret metav1.ObjectMeta) metav1.ObjectMeta {
 		Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion,
 		DeletionTimestamp: secret.DeletionTimestamp, OwnerReferences: secret.OwnerReferences,
 	}
-	if stamp, ours := secret.Annotations[v1alpha1.StampAnnotation]; ours && plan.IsStamped(secret) {
+	if stamp, ours := secret.Annotations[v1alpha1.StampAnnotation]; ours && ownership.IsStamped(secret) {
 		summary.Annotations = map[string]string{v1alpha1.StampAnnotation: stamp}
 		return summary
 	}
@@ -39,7 +39,7 @@ func Summarise(secret metav1.ObjectMeta) metav1.ObjectMeta {
 		metav1.SetMetaDataAnnotation(&summary, key, value)
 	}
 	// Pruning a service account's token is how Git revokes it.
-	if writer := cmp.Or(Writer(&secret), plan.ForeignWriter(secret)); writer != "" && secret.Annotations[corev1.ServiceAccountNameKey] == "" {
+	if writer := cmp.Or(Writer(&secret), ownership.ForeignWriter(secret)); writer != "" && secret.Annotations[corev1.ServiceAccountNameKey] == "" {
 		metav1.SetMetaDataAnnotation(&summary, writerNote, writer)
 	}
 	return summary
@@ -49,7 +49,7 @@ func Summarise(secret metav1.ObjectMeta) metav1.ObjectMeta {
 func settings(o metav1.Object) map[string]string {
 	found := map[string]string{}
 	for key, value := range o.GetAnnotations() {
-		if _, exempts := plan.PruneExemptions[key]; exempts || key == v1alpha1.GuardAnnotation || key == v1alpha1.GuardedAnnotation {
+		if _, exempts := ownership.PruneExemptions[key]; exempts || key == v1alpha1.GuardAnnotation || key == v1alpha1.GuardedAnnotation {
 			found[key] = value
 		}
 	}
@@ -82,7 +82,7 @@ func OptedOut(o metav1.Object) bool {
 func Exempt(o metav1.Object, kinds ...string) bool {
 	have := settings(o)
 	return !slices.ContainsFunc(kinds, func(kind string) bool {
-		return !strings.EqualFold(have[exemption(kind)], plan.PruneExemptions[exemption(kind)])
+		return !strings.EqualFold(have[exemption(kind)], ownership.PruneExemptions[exemption(kind)])
 	})
 }
 
@@ -90,7 +90,7 @@ func exemption(kind string) string {
 	if kind == kustomizev1.KustomizationKind {
 		return fluxPrune
 	}
-	return plan.HelmKeep
+	return ownership.HelmKeep
 }
 
 // Action is what to do to an object.
@@ -122,7 +122,7 @@ func Decide(o metav1.Object, done bool, kinds ...string) Action {
 
 // Annotations returns those that protect an object. They override nothing that it says already.
 func Annotations(o metav1.Object) map[string]string {
-	annotations, have := maps.Clone(plan.PruneExemptions), settings(o)
+	annotations, have := maps.Clone(ownership.PruneExemptions), settings(o)
 	maps.DeleteFunc(annotations, func(key, _ string) bool { _, set := have[key]; return set })
 	annotations[v1alpha1.GuardedAnnotation] = string(o.GetUID())
 	return annotations

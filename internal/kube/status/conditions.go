@@ -8,7 +8,7 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
 
-	"github.com/holdfast-dev/holdfast/internal/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
 )
 
 // ReviseEvery is how often a status is rewritten at most, once a second controller keeps taking it back.
@@ -18,7 +18,7 @@ const ReviseEvery = 10 * time.Second
 const maxMessage = 16000
 
 // MarkReady sets the kstatus conditions for a problem or, with nil, for success.
-func MarkReady(obj conditions.Setter, problem *plan.Problem, success string) {
+func MarkReady(obj conditions.Setter, problem *unready.Problem, success string) {
 	if problem == nil {
 		conditions.MarkTrue(obj, meta.ReadyCondition, meta.SucceededReason, "%s", success)
 		conditions.Delete(obj, meta.ReconcilingCondition)
@@ -35,7 +35,7 @@ func MarkReady(obj conditions.Setter, problem *plan.Problem, success string) {
 }
 
 // Reported reports whether the object's status already states the problem.
-func Reported(obj conditions.Getter, problem *plan.Problem) bool {
+func Reported(obj conditions.Getter, problem *unready.Problem) bool {
 	ready := conditions.Get(obj, meta.ReadyCondition)
 	return ready != nil && ready.Reason == problem.Reason && ready.Message == Clip(problem.Message)
 }

@@ -16,9 +16,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/core/publish"
+	"github.com/holdfast-dev/holdfast/internal/core/removal"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
-	"github.com/holdfast-dev/holdfast/internal/plan"
 )
 
 // Every write in this file is conditional on what the pass read, and the record
@@ -86,10 +89,11 @@ func relabel(stored *corev1.Secret, rec *record.Record) map[string]string {
 }
 
 // Try makes a dry run of the writes that a policy may refuse for their shape: that of the Secret, and that of a record with other labels.
-func (r Writer) Try(ctx context.Context, namespace string, place plan.Place, d plan.Decision) error {
+func (r Writer) Try(ctx context.Context, namespace string, d plan.Publish) error {
+	place := d.Save.Place
 	dry := Writer{Records: client.NewDryRunClient(r.Others), Others: client.NewDryRunClient(r.Others)}
-	if stored := plan.Stored(place); stored == nil || !maps.Equal(stored.Labels, d.Record.Labels) {
-		if err := dry.Store(ctx, namespace, place.Record, d.Record); err != nil {
+	if stored := place.Stored(); stored == nil || !maps.Equal(stored.Labels, d.Save.Record.Labels) {
+		if err := dry.Store(ctx, namespace, place.Record, d.Save.Record); err != nil {
 			return err
 		}
 	}
@@ -107,7 +111,7 @@ func (r Writer) Try(ctx context.Context, namespace string, place plan.Place, d p
 }
 
 // apply applies Holdfast's part of a Secret over current or, with nil, creates it.
-func (r Writer) apply(ctx context.Context, current *corev1.Secret, w *plan.SecretWrite) (*corev1.Secret, error) {
+func (r Writer) apply(ctx context.Context, current *corev1.Secret, w *publish.SecretWrite) (*corev1.Secret, error) {
 	want := w.Desired
 	apply := corev1ac.Secret(want.Name, want.Namespace).
 		WithLabels(want.Labels).WithAnnotations(want.Annotations).WithType(want.Type).WithData(want.Data).
@@ -127,7 +131,7 @@ func (r Writer) apply(ctx context.Context, current *corev1.Secret, w *plan.Secre
 }
 
 // removeParts returns the Secret, which may be nil, once they are out of it.
-func (r Writer) removeParts(ctx context.Context, live *corev1.Secret, parts plan.Parts) (*corev1.Secret, error) {
+func (r Writer) removeParts(ctx context.Context, live *corev1.Secret, parts publish.Parts) (*corev1.Secret, error) {
 	if live == nil || parts.Empty() {
 		return live, nil
 	}
@@ -139,7 +143,7 @@ func (r Writer) removeParts(ctx context.Context, live *corev1.Secret, parts plan
 }
 
 // Publish writes the user's Secret over live, which may be nil, and returns its UID.
-func (r Writer) Publish(ctx context.Context, live *corev1.Secret, w *plan.SecretWrite) (_ types.UID, err error) {
+func (r Writer) Publish(ctx context.Context, live *corev1.Secret, w *publish.SecretWrite) (_ types.UID, err error) {
 	want := w.Desired
 	if w.Recreate {
 		live, err = nil, r.makeWay(ctx, live, want)
@@ -196,7 +200,7 @@ func LockedMerge(from client.Object) client.Patch {
 }
 
 // Remove carries out a Removal. It deletes the record last, so that a successor that arrives midway still finds the values.
-func (r Writer) Remove(ctx context.Context, namespace string, place plan.Place, removal plan.Removal) (err error) {
+func (r Writer) Remove(ctx context.Context, namespace string, place history.Place, removal removal.Removal) (err error) {
 	switch {
 	case removal.Secret:
 		err = deleteSecret(ctx, r.Others, place.Secret)

@@ -120,7 +120,7 @@ func retryAfter(header string) time.Duration {
 	return 0
 }
 
-// Address checks a server's URL and returns it in one spelling.
+// Address checks a server's URL and returns it in one form.
 func Address(address string, insecure bool) (string, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	switch {

@@ -58,7 +58,7 @@ func define(spec v1alpha1.KubernetesStore) (*connect.Definition, error) {
 	return d, nil
 }
 
-// secretName spells slashes as dots. No namespace has a dot in its name, so that
+// secretName encodes slashes as dots. No namespace has a dot in its name, so that
 // cannot carry a key into another namespace's prefix.
 func secretName(key string) string { return strings.ReplaceAll(key, "/", ".") }
 

@@ -16,7 +16,7 @@ import (
 func (w *world) settleAt(revision int64) string {
 	w.obj.Spec.Values["a"] = v1alpha1.Value{UUID: &v1alpha1.UUID{}, Rotation: v1alpha1.Rotation{Revision: revision, GracePeriod: v1alpha1.Forever}}
 	for range 3 {
-		w.pass(3)
+		w.reconcile(3)
 	}
 	return string(w.secrets[w.obj.SecretName()].Data["a"])
 }
@@ -33,8 +33,8 @@ func TestARestoredKeyringKeepsThePreviousValueThatTheRecordLacks(t *testing.T) {
 
 	rebuilt.secrets["db"] = before.secrets["db"]
 	d := rebuilt.decide()
-	require.Nil(t, d.Secret)
-	require.Equal(t, v1alpha1.SecretConflictReason, d.Problem.Reason)
+	require.Nil(t, publication(d).Secret)
+	require.Equal(t, v1alpha1.SecretConflictReason, d.Problem().Reason)
 }
 
 func TestARecordFromAnAbandonedRotationDoesNotReplaceTheValueInUse(t *testing.T) {

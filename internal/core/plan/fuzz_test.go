@@ -13,7 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // Whatever a record and a stamp have been edited to, there is a decision, and what it says in the open shows no value.
@@ -21,7 +24,7 @@ func FuzzDecide(f *testing.F) {
 	const secret = "Zq7xK2vW9pLm4TbN"
 	encoded := base64.StdEncoding.EncodeToString([]byte(secret))
 	fixture := func(name string) string {
-		text, err := os.ReadFile("../format/record/testdata/format-1/" + name)
+		text, err := os.ReadFile("../../format/record/testdata/format-1/" + name)
 		require.NoError(f, err)
 		return string(text)
 	}
@@ -33,7 +36,7 @@ func FuzzDecide(f *testing.F) {
 		obj := &v1alpha1.GeneratedSecret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db", UID: "uid"}}
 		obj.Spec.Values = map[string]v1alpha1.Value{"key": {Bytes: &v1alpha1.Bytes{}, Rotation: v1alpha1.Rotation{Every: "36500d", GracePeriod: "36500d"}}}
 		obj.Spec.Secret.Template = map[string]string{"url": `{{ .key }} {{ previous "key" }}`}
-		place := Place{Name: "db", Secret: &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "db"}, Data: map[string][]byte{"key": []byte(secret)}}}
+		place := history.Place{Name: "db", Secret: &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "db"}, Data: map[string][]byte{"key": []byte(secret)}}}
 		if stampText != "" {
 			place.Secret.Annotations = map[string]string{v1alpha1.StampAnnotation: stampText}
 		}
@@ -41,16 +44,11 @@ func FuzzDecide(f *testing.F) {
 			recordText = strings.NewReplacer(`"data":"VALUE"`, `"data":"`+encoded+`"`, `"previous":"VALUE"`, `"previous":"`+encoded+`"`).Replace(recordText)
 			place.Record = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: record.Name("db")}, Type: v1alpha1.RecordType, Data: map[string][]byte{record.Key: []byte(recordText)}}
 		}
-		facts := Facts{Object: obj, Target: place, Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), NewLineage: "new", Outcomes: map[string]Outcome{}}
-		d := Decide(facts)
-		for ; len(d.Ask.Jobs) > 0; d = Decide(facts) {
-			for id, job := range d.Ask.Jobs {
-				facts.Outcomes[id] = job.Run()
-			}
-		}
-		open := fmt.Sprint(d.Problem, d.News, d.Refusals, d.Published, d.Values)
-		if d.Secret != nil {
-			open += fmt.Sprint(d.Secret.Desired.Annotations)
+		facts := Facts{Catalogue: provider.Requests, Object: obj, Target: place, Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Nonce: "new", Answers: ask.NoAnswers()}
+		d, _ := decideWithJobs(facts)
+		open := fmt.Sprint(d.Problem(), publication(d).News, publication(d).Refusals, publication(d).Status)
+		if publication(d).Secret != nil {
+			open += fmt.Sprint(publication(d).Secret.Desired.Annotations)
 		}
 		require.NotContains(t, open, secret)
 		require.NotContains(t, open, encoded)

@@ -12,6 +12,9 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 func declaringMany(n int, value v1alpha1.Value) *v1alpha1.GeneratedSecret {
@@ -24,18 +27,7 @@ func declaringMany(n int, value v1alpha1.Value) *v1alpha1.GeneratedSecret {
 }
 
 func firstFacts(obj *v1alpha1.GeneratedSecret) Facts {
-	return Facts{Object: obj, Target: Place{Name: "db"}, Now: time.Unix(1e9, 0), NewLineage: "lineage", Outcomes: map[string]Outcome{}}
-}
-
-// decideWithJobs returns the decision, and how many jobs it took.
-func decideWithJobs(f Facts) (Decision, int) {
-	d := Decide(f)
-	for ; len(d.Ask.Jobs) > 0; d = Decide(f) {
-		for id, job := range d.Ask.Jobs {
-			f.Outcomes[id] = job.Run()
-		}
-	}
-	return d, len(f.Outcomes)
+	return Facts{Catalogue: provider.Requests, Object: obj, Target: history.Place{Name: "db"}, Now: time.Unix(1e9, 0), Nonce: "lineage", Answers: ask.NoAnswers()}
 }
 
 func longDNSNames(n int) (names []string) {
@@ -60,10 +52,10 @@ func TestARecordTooLargeIsRefusedBeforeAnyKeyIsMade(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := Decide(firstFacts(obj))
-			require.Zero(t, len(d.Ask.Jobs))
-			require.Equal(t, v1alpha1.InvalidSpecReason, d.Problem.Reason)
-			require.Contains(t, d.Problem.Message, "1 MiB")
-			require.Equal(t, d.Problem, Validate(obj))
+			require.IsType(t, Fail{}, d.Action)
+			require.Equal(t, v1alpha1.InvalidSpecReason, d.Problem().Reason)
+			require.Contains(t, d.Problem().Message, "1 MiB")
+			require.Equal(t, d.Problem(), Validate(obj, provider.Requests))
 		})
 	}
 }
@@ -77,13 +69,13 @@ func TestTheLargestRecordThatFitsIsAccepted(t *testing.T) {
 	}
 	d, _ := decideWithJobs(with(60000))
 	// Three bytes are six in hex, and eight in the record.
-	largest := 60000 + (corev1.MaxSecretSize-len(d.Record.Encode()))/8*3
+	largest := 60000 + (corev1.MaxSecretSize-len(d.Save().Record.Encode()))/8*3
 	d, _ = decideWithJobs(with(largest))
-	require.Nil(t, d.Problem)
-	require.Greater(t, len(d.Record.Encode()), corev1.MaxSecretSize-8)
+	require.Nil(t, d.Problem())
+	require.Greater(t, len(d.Save().Record.Encode()), corev1.MaxSecretSize-8)
 
 	d, jobs := decideWithJobs(with(largest + 200))
-	require.NotNil(t, d.Problem)
+	require.NotNil(t, d.Problem())
 	require.Zero(t, jobs)
 }
 
@@ -95,23 +87,23 @@ func TestValuesThatExistCountAsTheyAre(t *testing.T) {
 		f.Target.Secret.Data[name] = []byte("short")
 	}
 	d, _ := decideWithJobs(f)
-	require.Nil(t, d.Problem, "adopted")
+	require.Nil(t, d.Problem(), "adopted")
 
-	obj.Status.Values = d.Values
-	require.Nil(t, Validate(obj), "an edit that waits for the next rotation")
+	obj.Status.Values = publication(d).Status.Values
+	require.Nil(t, Validate(obj, provider.Requests), "an edit that waits for the next rotation")
 
 	obj = declaringMany(8, largestBytes)
 	obj.Spec.Stores = []v1alpha1.Store{{BackendRef: v1alpha1.BackendRef{Name: "vault"}, Key: "db"}}
-	require.True(t, UsesStores(obj))
+	require.True(t, UsesStores(obj, provider.Requests))
 	f = firstFacts(obj)
-	f.Stores = []Reading{{Entry: backend.Entry{Version: "1", Value: []byte(`{"v0": "short", "v1": "short", "v2": "short"}`)}, Fields: true}}
+	f.Stores = []ask.Reading{{Entry: backend.Entry{Version: "1", Value: []byte(`{"v0": "short", "v1": "short", "v2": "short"}`)}, Fields: true}}
 	d, _ = decideWithJobs(f)
-	require.Nil(t, d.Problem, "in a store")
+	require.Nil(t, d.Problem(), "in a store")
 
 	f = firstFacts(obj)
-	f.Stores = []Reading{{Err: backend.Errorf(backend.NotFound, "does not exist")}}
+	f.Stores = []ask.Reading{{Err: backend.Errorf(backend.NotFound, "does not exist")}}
 	d, jobs := decideWithJobs(f)
-	require.Contains(t, d.Problem.Message, "1 MiB")
+	require.Contains(t, d.Problem().Message, "1 MiB")
 	require.Zero(t, jobs)
 }
 
@@ -120,7 +112,7 @@ func TestACertificateWithTooManyLongNamesSaysSo(t *testing.T) {
 		return firstFacts(declaringMany(1, v1alpha1.Value{Certificate: &v1alpha1.Certificate{DNSNames: names}}))
 	}
 	d, jobs := decideWithJobs(with(longDNSNames(256)))
-	require.Regexp(t, `64 KiB.*dnsNames`, d.Problem.Message)
+	require.Regexp(t, `64 KiB.*dnsNames`, d.Problem().Message)
 	require.Zero(t, jobs)
 
 	// Around the limit, a certificate is either made or refused for its size.
@@ -130,11 +122,11 @@ func TestACertificateWithTooManyLongNamesSaysSo(t *testing.T) {
 		for i := range extra {
 			names = append(names, fmt.Sprintf("%040d", i))
 		}
-		if d, _ := decideWithJobs(with(names)); d.Problem == nil {
+		if d, _ := decideWithJobs(with(names)); d.Problem() == nil {
 			made++
 		} else {
 			refused++
-			require.Regexp(t, `64 KiB.*dnsNames`, d.Problem.Message)
+			require.Regexp(t, `64 KiB.*dnsNames`, d.Problem().Message)
 		}
 	}
 	require.NotZero(t, made)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
+	"github.com/holdfast-dev/holdfast/internal/core/ask"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
@@ -34,12 +35,14 @@ func (w *world) setRevision(revision int64) {
 	w.obj.Spec.Values["a"] = v1alpha1.Value{UUID: &v1alpha1.UUID{}, Rotation: v1alpha1.Rotation{Revision: revision}}
 }
 
-func (f *fleet) poll(w *world) { w.readings = []Reading{{Entry: f.entries[0]}, {Entry: f.entries[1]}} }
+func (f *fleet) poll(w *world) {
+	w.readings = []ask.Reading{{Entry: f.entries[0]}, {Entry: f.entries[1]}}
+}
 
-// step makes one pass on whatever the cluster last read.
+// step makes one reconcile on whatever the cluster last read.
 func (f *fleet) step(w *world, steps int) Decision {
-	d := w.pass(steps)
-	if s := d.Store; s != nil {
+	d := w.reconcile(steps)
+	if s, writes := d.Action.(WriteStore); writes {
 		if s.Expected == f.entries[s.Index].Version {
 			f.writes++
 			s.Entry.Version, s.Entry.Time = fmt.Sprint(f.writes), time.Unix(int64(f.writes), 0)
@@ -73,8 +76,8 @@ func TestAFleetRotatesOncePerRevision(t *testing.T) {
 			case 6:
 				delete(w.secrets, []string{"db", record.Name("db")}[rng.IntN(2)])
 			default:
-				if d := f.step(w, 1+rng.IntN(3)); d.Secret != nil {
-					published[string(d.Secret.Desired.Data["a"])] = true
+				if d := f.step(w, 1+rng.IntN(3)); publication(d).Secret != nil {
+					published[string(publication(d).Secret.Desired.Data["a"])] = true
 				}
 			}
 		}
@@ -89,7 +92,7 @@ func TestAFleetRotatesOncePerRevision(t *testing.T) {
 		for _, w := range f.clusters {
 			f.poll(w)
 			d := w.decide()
-			require.Nil(t, d.Problem, "seed %d", seed)
+			require.Nil(t, d.Problem(), "seed %d", seed)
 			require.False(t, d.Writes(), "seed %d", seed)
 			require.Equal(t, string(f.entries[1].Value), string(w.secrets["db"].Data["a"]), "seed %d", seed)
 		}

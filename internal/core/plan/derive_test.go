@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
@@ -18,12 +19,12 @@ func (w *world) declareToken(subject string) {
 }
 
 // After one mishap and any number of crashes, a derived value has changed
-// exactly if its input or its settings have, and a further pass computes nothing.
+// exactly if its input or its settings have, and a further reconcile computes nothing.
 func TestDerivedValuesFollowOnlyTheirInputs(t *testing.T) {
 	for seed := range uint64(15) {
 		rng, w := rand.New(rand.NewPCG(seed, 2)), newWorld()
 		w.declareToken("first")
-		last, revision := maps.Clone(w.pass(3).Secret.Desired.Data), int64(0)
+		last, revision := maps.Clone(publication(w.reconcile(3)).Secret.Desired.Data), int64(0)
 		for range 20 {
 			var changes []string
 			switch secret := w.obj.SecretName(); rng.IntN(6) {
@@ -44,17 +45,17 @@ func TestDerivedValuesFollowOnlyTheirInputs(t *testing.T) {
 				w.obj.Spec.Secret.Name = map[string]string{"db": "other", "other": "db"}[secret]
 			}
 			for range rng.IntN(3) {
-				w.pass(rng.IntN(3))
+				w.reconcile(rng.IntN(3))
 			}
-			require.Nil(t, w.pass(3).Problem, "seed %d", seed)
-			w.pass(3) // It may start a grace period.
+			require.Nil(t, w.reconcile(3).Problem(), "seed %d", seed)
+			w.reconcile(3) // It may start a grace period.
 			jobs := w.jobs
 			require.False(t, w.decide().Writes(), "seed %d", seed)
 			require.Equal(t, jobs, w.jobs, "seed %d", seed)
 
 			var changed []string
 			data := w.secrets[w.obj.SecretName()].Data
-			for _, key := range sortedKeys(data) {
+			for _, key := range dict.Keys(data) {
 				if string(data[key]) != string(last[key]) {
 					changed = append(changed, key)
 				}
@@ -104,7 +105,7 @@ func TestAFleetDoesNotFightOverACertificate(t *testing.T) {
 		}
 		settle()
 		for _, w := range f.clusters {
-			require.Nil(t, w.decide().Problem, "seed %d", seed)
+			require.Nil(t, w.decide().Problem(), "seed %d", seed)
 			require.Equal(t, f.clusters[0].secrets["db"].Data, w.secrets["db"].Data, "seed %d", seed)
 			require.Equal(t, f.entries[1].Value, w.secrets["db"].Data["tls.crt"], "seed %d", seed)
 		}

@@ -1,4 +1,4 @@
-package plan
+package spec
 
 import (
 	"fmt"
@@ -45,7 +45,7 @@ func TestSharedEntries(t *testing.T) {
 		"no store":         {password, app, "password: {fromStore: {backendRef: {name: vault}, key: app, property: password}}", "", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			warnings := SharedEntries([]*v1alpha1.GeneratedSecret{storing(t, "b", tc.otherValues, tc.otherStores), storing(t, "a", tc.values, tc.stores)})
+			warnings := noProviders.SharedEntries([]*v1alpha1.GeneratedSecret{storing(t, "b", tc.otherValues, tc.otherStores), storing(t, "a", tc.values, tc.stores)})
 			if tc.want == nil {
 				require.Empty(t, warnings)
 				return
@@ -58,7 +58,7 @@ func TestSharedEntries(t *testing.T) {
 	t.Run("another namespace, or one that is being deleted", func(t *testing.T) {
 		elsewhere, going := storing(t, "b", password, app), storing(t, "c", password, app)
 		elsewhere.Namespace, going.DeletionTimestamp = "bank", new(metav1.Now())
-		require.Empty(t, SharedEntries([]*v1alpha1.GeneratedSecret{storing(t, "a", password, app), elsewhere, going}))
+		require.Empty(t, noProviders.SharedEntries([]*v1alpha1.GeneratedSecret{storing(t, "a", password, app), elsewhere, going}))
 	})
 
 	t.Run("a newcomer to a crowd changes no other warning", func(t *testing.T) {
@@ -66,9 +66,9 @@ func TestSharedEntries(t *testing.T) {
 		for i := range 10 {
 			crowd = append(crowd, storing(t, fmt.Sprint("app-", i), password, app))
 		}
-		after := SharedEntries(crowd)
+		after := noProviders.SharedEntries(crowd)
 		require.Len(t, after, 10)
 		delete(after, types.NamespacedName{Namespace: "shop", Name: "app-9"})
-		require.Equal(t, SharedEntries(crowd[:9]), after)
+		require.Equal(t, noProviders.SharedEntries(crowd[:9]), after)
 	})
 }
