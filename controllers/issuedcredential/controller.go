@@ -69,7 +69,7 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 		return ctrl.Result{}, err
 	}
 	if revoke {
-		r.revocations.start(req, credential, func(ctx context.Context, call func() error) error { return r.ifStillDue(ctx, req, call) }, func() { r.Wake(req) })
+		r.revocations.start(req, facts.Object.UID, credential, func(ctx context.Context, call func() error) error { return r.ifStillDue(ctx, req, call) }, func() { r.Wake(req) })
 	}
 	// At least every backends.CheckInterval, to keep hold of a client that has the backend's latest credential.
 	return ctrl.Result{RequeueAfter: requeue.Soonest(backends.CheckInterval, requeue.Until(fate.WakeAt), r.revocations.retryIn(req))}, nil

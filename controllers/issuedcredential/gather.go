@@ -22,7 +22,6 @@ import (
 
 func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) (facts credential.Facts, err error) {
 	facts = credential.Facts{Catalogue: provider.Requests, ID: req.Name, Holders: map[string]*v1alpha1.GeneratedSecret{}, Now: time.Now(), DefaultGrace: r.Issuers.DefaultGrace, GiveUpAfter: r.Issuers.GiveUpAfter}
-	facts.Revoked, facts.Failure = r.revocations.outcome(req)
 	if facts.Home, err = r.Issuers.Home(ctx, req.Namespace); err != nil {
 		return facts, err
 	}
@@ -34,6 +33,7 @@ func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) 
 		facts.Object = obj
 		names.Insert(obj.Spec.SecretName)
 	}
+	facts.Revoked, facts.Failure = r.revocations.outcome(req, obj.UID)
 	if !obj.DeletionTimestamp.IsZero() {
 		var namespace corev1.Namespace
 		if err := r.APIReader.Get(ctx, client.ObjectKey{Name: req.Namespace}, &namespace); err != nil {

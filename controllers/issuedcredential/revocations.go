@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -33,6 +34,9 @@ type revocation struct {
 	// obstacle is why the backend cannot be used now, if so.
 	obstacle *unready.Problem
 
+	// listing is the UID of the IssuedCredential under which the last call was made.
+	listing types.UID
+
 	running, done bool
 	failure       *backend.Error
 	failures      int
@@ -58,8 +62,13 @@ func (r *revocations) forget(req ctrl.Request) {
 	delete(r.all, req)
 }
 
-func (r *revocations) outcome(req ctrl.Request) (done bool, failure *backend.Error) {
-	r.with(req, func(v *revocation) { done, failure = v.done, v.failure })
+// outcome takes the UID of the IssuedCredential, or "" if there is none. An old backup can name a revoked credential, and a second
+// controller then lists it again. This one must not keep dropping that listing for what it alone remembers.
+func (r *revocations) outcome(req ctrl.Request, listing types.UID) (done bool, failure *backend.Error) {
+	r.with(req, func(v *revocation) {
+		v.done = v.done && (listing == "" || listing == v.listing)
+		done, failure = v.done, v.failure
+	})
 	return done, failure
 }
 
@@ -94,7 +103,7 @@ func (r *revocations) hold(ctx context.Context, connector *backends.Connector, r
 var errWithdrawn = errors.New("the revocation was withdrawn")
 
 // start queues the call to the provider, which guard makes when its turn has come, and wakes afterwards.
-func (r *revocations) start(req ctrl.Request, c record.Credential, guard func(context.Context, func() error) error, wake func()) {
+func (r *revocations) start(req ctrl.Request, listing types.UID, c record.Credential, guard func(context.Context, func() error) error, wake func()) {
 	withdrawn := false
 	finish := func(err *backend.Error) {
 		r.with(req, func(v *revocation) {
@@ -107,7 +116,7 @@ func (r *revocations) start(req ctrl.Request, c record.Credential, guard func(co
 		wake()
 	}
 	var v revocation
-	r.with(req, func(current *revocation) { current.running = true; v = *current })
+	r.with(req, func(current *revocation) { current.running, current.listing = true, listing; v = *current })
 	if v.line == nil {
 		finish(backend.Errorf(backend.Unavailable, "%s", v.obstacle.Message))
 		return

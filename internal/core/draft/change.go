@@ -65,8 +65,9 @@ func (d Draft) Successor(name string, old record.Entry, data []byte, origin v1al
 		next.Previous, next.PreviousEncoding, next.Replaces = nil, "", 0
 	case last == 0 && old.MadeFor == d.Object.UID && old.Replaces == 0:
 		next.Replaces = 0 // Nobody has seen it.
-	case last > 0 && last < old.Version && len(old.Previous) > 0:
-		next.Previous, next.PreviousEncoding, next.Replaces = old.Previous, old.PreviousEncoding, old.Replaces // The version being replaced never reached the Secret.
+	case last > 0 && last < old.Version && (len(old.Previous) > 0 || old.PreviousInUse):
+		// The version being replaced never reached the Secret. If the one before it is lost, that stays known.
+		next.Previous, next.PreviousEncoding, next.Replaces, next.PreviousInUse = old.Previous, old.PreviousEncoding, old.Replaces, len(old.Previous) == 0
 	}
 	return next
 }

@@ -40,7 +40,7 @@ func needsNoKeeping(d draft.Draft, key string) bool {
 	}
 	reencoded := was.Version == entry.Version && was.Encoding != entry.Encoding
 	droppedForRoom := entry.Replaces > 0 && was.Version == entry.Replaces && len(entry.Previous) == 0
-	return draft.Remakeable(entry) || entry.Origin == v1alpha1.OriginRead || reencoded || droppedForRoom
+	return draft.Remakeable(entry) || entry.Origin == v1alpha1.OriginRead || !entry.Lost() && (reencoded || droppedForRoom)
 }
 
 // renderedFromLost reports whether the Secret's templates may show the last copy of a value that the record lacks.

@@ -3,6 +3,7 @@ package replica
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -69,7 +70,11 @@ func (s *Store) pull(e *draft.Editor, name string) *unready.Problem {
 		if there.Mark != nil && there.Mark.Generated && there.Mark.Time.After(here.CreatedAt) {
 			cause = draft.Permitted
 		}
-		e.Change(name, s.Taken(e.Draft, name), cause)
+		// The bytes may be an edit since the last agreement. A controller with an earlier reading must see that it is behind.
+		next := s.Taken(e.Draft, name)
+		next.Synced = maps.Clone(next.Synced)
+		delete(next.Synced, s.id)
+		e.Change(name, next, cause)
 	case undoesEdit:
 		if problem := e.SetAside(name, record.SecretSide, here.Data); problem != nil {
 			return problem

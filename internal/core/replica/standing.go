@@ -74,11 +74,12 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 	return newer, ""
 }
 
-// cannotBeTheLost reports whether a store's bytes cannot stand for a generated value that is lost: they are older, or they are an edit by hand and it is locked.
+// cannotBeTheLost reports whether a store's bytes cannot stand for a value that is lost. They are from before
+// it was generated, or before a program renewed it. Or they are an edit by hand, and it is locked.
 func (s *Store) cannotBeTheLost(d draft.Draft, name string) bool {
 	here, mark := d.Entry(name), s.Held[name].Mark
-	return here.Origin == v1alpha1.OriginGenerated &&
-		(mark != nil && mark.Time.Before(here.CreatedAt) || d.Spec.IsLocked(name) && (mark == nil || !mark.Generated))
+	generated, renewed := here.Origin == v1alpha1.OriginGenerated, d.Spec.IsExisting(name) && here.Origin == v1alpha1.OriginAdopted && here.Version > 1
+	return (generated || renewed) && mark != nil && mark.Time.Before(here.CreatedAt) || generated && d.Spec.IsLocked(name) && (mark == nil || !mark.Generated)
 }
 
 // wasOnce reports whether bytes have been the value before its present ones.

@@ -42,7 +42,7 @@ func findingOf(d draft.Draft, name string, rewriters []string) finding {
 	byProgram := isSetByKeeper(d, name) || aside.Held || slices.ContainsFunc(d.Live.Writers(name), func(manager string) bool { return slices.Contains(rewriters, manager) })
 	unconfirmed := d.NeverPublished(name) || d.Spec.IsDerived(name) && entry.Recipe == "" && !d.IsPublished(name)
 	switch {
-	case byProgram && !entry.Lost() && isFromOldCopy(d, name):
+	case byProgram && !aside.Held && !entry.Lost() && isFromOldCopy(d, name):
 		return oldRewrite
 	case byProgram:
 		return rewritten
