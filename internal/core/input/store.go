@@ -15,8 +15,8 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/format/storeentry"
 )
 
-// FromStores extracts every fromStore value from its reading.
-func FromStores(s *spec.Spec, readings map[string]ask.Reading) (fetched Fetched, needs stage.Needs) {
+// FromStores extracts every fromStore value from its reading. othersPending is true while any of spec.stores has yet to answer.
+func FromStores(s *spec.Spec, readings map[string]ask.Reading, othersPending bool) (fetched Fetched, needs stage.Needs) {
 	fetched = Fetched{}
 	var missing []string
 	for _, name := range s.Names {
@@ -35,7 +35,7 @@ func FromStores(s *spec.Spec, readings map[string]ask.Reading) (fetched Fetched,
 		}
 	}
 	// Only once all answers are in, so that the first report names every key.
-	if len(missing) > 0 && !needs.Awaits(stage.Changes) {
+	if len(missing) > 0 && !othersPending && !needs.Awaits(stage.Changes) {
 		needs.Stop(stage.Changes, unready.Because(v1alpha1.KeyNotFoundReason, "%s; put that in the store or correct the reference", strings.Join(missing, "; ")))
 	}
 	return fetched, needs

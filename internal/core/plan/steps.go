@@ -48,7 +48,7 @@ func survey(f Facts, p progress) progress {
 		if p = p.with(d, needs); recovery != nil {
 			return p.do(WriteStore{*recovery})
 		}
-		p.fetched, needs = input.FromStores(d.Spec, f.FromStore)
+		p.fetched, needs = input.FromStores(d.Spec, f.FromStore, needs.Awaits(stage.Changes))
 		p = p.with(d, needs)
 	}
 	copies, needs := input.FromSecrets(d, f.Neighbours)

@@ -107,7 +107,7 @@ func (p progress) underProblem(problem *unready.Problem) Action {
 	// The status is the witness of what was published, so it follows the Secret, but it does not begin with a spec that failed.
 	status := p.draft.Status
 	same := publication.Secret == nil && publication.Rollout == nil && !p.draft.RolloutReported() && equality.Semantic.DeepEqual(publication.Status.Published, status.Published)
-	if same || len(status.Values) == 0 {
+	if same || len(status.Values) == 0 || len(publication.Status.Values) == 0 {
 		publication.Status = nil
 	}
 	return publication
