@@ -20,7 +20,7 @@ import (
 
 // cluster holds objects in memory. It is the Reader and the Index that facts are gathered from.
 type cluster struct {
-	name string
+	clusterName string
 	// secrets has the records too. A Secret never changes once it is in this map.
 	secrets  map[client.ObjectKey]*corev1.Secret
 	objects  map[client.ObjectKey]*v1alpha1.GeneratedSecret
@@ -35,7 +35,7 @@ type cluster struct {
 
 func newCluster(name string) *cluster {
 	return &cluster{
-		name: name, secrets: map[client.ObjectKey]*corev1.Secret{}, objects: map[client.ObjectKey]*v1alpha1.GeneratedSecret{},
+		clusterName: name, secrets: map[client.ObjectKey]*corev1.Secret{}, objects: map[client.ObjectKey]*v1alpha1.GeneratedSecret{},
 		listings: map[client.ObjectKey]*v1alpha1.IssuedCredential{}, appliers: map[client.ObjectKey][]string{},
 		workloads: map[string]ask.WorkloadState{}, going: map[string]bool{}, process: newProcess(name),
 	}

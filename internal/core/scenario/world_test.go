@@ -57,7 +57,7 @@ func newWorld(t *testing.T) *world {
 	here := newCluster("home")
 	return &world{
 		t: t, now: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), random: rand.NewChaCha8([32]byte{}),
-		cluster: here, namespace: "shop", clusters: map[string]*cluster{here.name: here},
+		cluster: here, namespace: "shop", clusters: map[string]*cluster{here.clusterName: here},
 		stores: map[string]entry{}, working: map[string]bool{}, failing: map[string]string{}, names: newNames(),
 	}
 }
@@ -73,7 +73,7 @@ func (w *world) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: w.namespace, Name: name}
 }
 
-func (w *world) home(namespace string) string { return w.cluster.name + "/" + namespace }
+func (w *world) home(namespace string) string { return w.clusterName + "/" + namespace }
 
 // say adds a line to the output.
 func (w *world) say(format string, args ...any) {
@@ -168,7 +168,7 @@ func (w *world) settleAt(at time.Time, heading string) {
 }
 
 func (w *world) switchTo(c command) {
-	name := c.arg("cluster", w.cluster.name)
+	name := c.arg("cluster", w.clusterName)
 	if w.clusters[name] == nil {
 		w.clusters[name] = newCluster(name)
 	}
