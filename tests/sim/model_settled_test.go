@@ -74,7 +74,9 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 		// With no record, other bytes in the Secret cannot be told from an edit of the store, or from another cluster's rotation.
 		rewritten := s.editHidden || slices.ContainsFunc(followed, func(name string) bool { return s.values[name].offered != "" })
 		// A record from before a new spelling is like a cluster that has yet to get that commit.
-		return m.storeDisputed || m.respelled && s.lostLedger && c.applied.locked[master] || conflict || s.lostLedger && rewritten || s.abandoned && len(m.sites) > 1
+		// A rotation that has reached the store and a program's write that has not are two new values.
+		raced := s.values[master].writer != "" && s.ever(func(m manifest) bool { return m.revisions[master] > 0 }) && strings.Contains(message, master)
+		return m.storeDisputed || raced || m.respelled && s.lostLedger && c.applied.locked[master] || conflict || s.lostLedger && rewritten || s.abandoned && len(m.sites) > 1
 	case v1alpha1.ExpiredReason: // It comes before any other. unmetInTrouble says whether it should have been renewed.
 		return lost || conflict || slices.ContainsFunc([]string{caCert, ticket, tokenValue}, func(name string) bool {
 			end, _ := m.termOf(c, name)

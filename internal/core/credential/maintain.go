@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -64,9 +65,11 @@ func (m *maintainer) mayBegin(name string) (problem *unready.Problem) {
 func (m *maintainer) renew(name string) {
 	entry, source := m.Entry(name), m.Spec.Parts[name].Request.Source
 	fromSource := entry.Credential != nil && entry.Credential.Source == source
+	var ended string
 	if fromSource {
-		m.verify(name)
+		ended = m.verify(name)
 	}
+	earlier := len(m.needs.Holds)
 	state, until := value.Classify(m.Draft, name)
 	m.needs.Wake(until, m.Now)
 	switch wanted := state.NeedsNewBytes(); {
@@ -81,6 +84,18 @@ func (m *maintainer) renew(name string) {
 	default: // Not while the last one has yet to reach the Secret.
 		m.needs.Await(stage.Readiness)
 	}
+	if m.health[name] != dead {
+		return
+	}
+	// That it has ended comes first, and then why it has no successor yet.
+	next := fmt.Sprintf("raise rotation.revision above %d for a new one", entry.Revision)
+	if cause := (stage.Needs{Holds: m.needs.Holds[earlier:]}).Problem(stage.Readiness); cause != nil {
+		next = cause.Message
+	} else if state.NeedsNewBytes() {
+		next = "a new one is being issued"
+	}
+	problem := unready.Because(v1alpha1.ExpiredReason, "%q: credential %s %s; %s", name, entry.Credential.ID, ended, next)
+	m.needs.Holds = slices.Insert(m.needs.Holds, earlier, stage.Hold{Stops: stage.Readiness, Problem: problem})
 }
 
 // inLedger returns a value's first credential in a state, of those from this home and from its present backend.

@@ -29,18 +29,13 @@ func (h Health) AwaitsTurn(d draft.Draft, name string) bool {
 	return d.Spec.IsIssued(name) && d.Spec.Parts[name].Request.TakesTurns && h[name] != dead && inLedger(d, name, record.Retired) != nil
 }
 
-// verify asks the provider about a value's credential.
-func (m *maintainer) verify(name string) {
+// verify asks the provider about a value's credential. If that is dead, it says how it ended.
+func (m *maintainer) verify(name string) (ended string) {
 	m.followEdits(name)
-	entry := m.Entry(name)
-	c := *entry.Credential
-	ended := func(how string) {
-		m.health[name] = dead
-		m.needs.Stop(stage.Readiness, unready.Because(v1alpha1.ExpiredReason, "%q: credential %s %s; raise rotation.revision above %d for a new one", name, c.ID, how, entry.Revision))
-	}
+	c := *m.Entry(name).Credential
 	if m.needs.Wake(c.Expires, m.Now); when.Passed(c.Expires, m.Now) {
-		ended("has expired")
-		return
+		m.health[name] = dead
+		return "has expired"
 	}
 	switch r := m.needs.Call(m.answers, ask.Question{Call: ask.Verify, Value: name}, c); {
 	case r.Pending:
@@ -50,10 +45,12 @@ func (m *maintainer) verify(name string) {
 	case r.Err == nil:
 		m.health[name] = working
 	case r.Err.Kind == backend.NotFound || r.Err.Kind == backend.Deleted:
-		ended(r.Err.Message)
+		m.health[name] = dead
+		return r.Err.Message
 	default:
 		m.needs.Stop(stage.Readiness, unready.Because(v1alpha1.BackendNotReadyReason, "%q cannot be verified with %s: %s; Holdfast keeps trying", name, BackendOf(c), r.Err.Message))
 	}
+	return ""
 }
 
 // followEdits applies the edits that need no new credential: a backend that

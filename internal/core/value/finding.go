@@ -28,6 +28,8 @@ const (
 	unsure
 	// inCompany was changed together with keys that Holdfast does not keep, so undoing it could split a pair.
 	inCompany
+	// editOfHeld is typed over a program's bytes that a lock was holding back. The record's belong to the pair before.
+	editOfHeld
 	// editOfLocked is drift, unless the keys that it belongs with are in conflict.
 	editOfLocked
 )
@@ -52,8 +54,10 @@ func findingOf(d draft.Draft, name string, rewriters []string) finding {
 		return putBack
 	case entry.Lost():
 		return unsure
-	case changedInCompany(d, name), !locked && editedWhileHeld(d, name):
+	case changedInCompany(d, name):
 		return inCompany
+	case !locked && heldBack(d, name) != nil:
+		return editOfHeld
 	case locked:
 		return editOfLocked
 	}
@@ -126,12 +130,15 @@ func changedInCompany(d draft.Draft, name string) bool {
 	return false
 }
 
-// editedWhileHeld reports whether someone has typed over a program's bytes that were waiting to be followed. The record's belong to the pair before.
-func editedWhileHeld(d draft.Draft, name string) bool {
+// heldBack returns the latest bytes that a program wrote for a value and that wait to be followed, or nil.
+func heldBack(d draft.Draft, name string) []byte {
 	entry := d.Entry(name)
-	return slices.ContainsFunc(d.Asides(), func(a record.Aside) bool {
-		return a.Key == name && a.Held && !bytes.Equal(a.Data, entry.Data) && !a.At.Before(entry.CreatedAt)
-	})
+	for _, a := range slices.Backward(d.Asides()) {
+		if a.Key == name && a.Held && !bytes.Equal(a.Data, entry.Data) && !a.At.Before(entry.CreatedAt) {
+			return a.Data
+		}
+	}
+	return nil
 }
 
 // besideDigest is "" unless there are both existing values and other keys.

@@ -23,7 +23,7 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 	})
 	e, rewriters := d.Edit(), rewritersOf(d, differing)
 	byWriter := map[string][]string{}
-	var accompanied, editsOfLocked []string
+	var accompanied, editsOfHeld, editsOfLocked []string
 	for _, name := range differing {
 		switch findingOf(d, name, rewriters) {
 		case drift:
@@ -46,6 +46,8 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 			}
 		case inCompany:
 			accompanied = append(accompanied, name)
+		case editOfHeld:
+			editsOfHeld = append(editsOfHeld, name)
 		case editOfLocked:
 			editsOfLocked = append(editsOfLocked, name)
 		}
@@ -58,6 +60,18 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 			names, editsOfLocked = append(names, editsOfLocked...), nil
 		}
 		problem = cmp.Or(problem, followTogether(e, names))
+	}
+	// Once the rest of a held write has been followed, so is this part of it, and the edit is undone like any other.
+	released := slices.ContainsFunc(differing, func(name string) bool {
+		held := heldBack(d, name)
+		return held != nil && bytes.Equal(held, e.Entry(name).Data)
+	})
+	for _, name := range editsOfHeld {
+		if released {
+			e.Change(name, e.Successor(name, e.Entry(name), heldBack(d, name), v1alpha1.OriginAdopted), draft.Found)
+		} else {
+			accompanied = append(accompanied, name)
+		}
 	}
 	if len(accompanied) > 0 {
 		accompanied = append(accompanied, slices.DeleteFunc(editsOfLocked, func(name string) bool { return !d.Spec.IsExisting(name) })...)
