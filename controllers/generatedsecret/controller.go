@@ -100,7 +100,7 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 	if errors.Is(refusal, writer.ErrStale) {
 		return ctrl.Result{}, refusal
 	} else if refusal != nil {
-		facts.Refusal = &unready.Problem{Reason: meta.ReconciliationFailedReason, Message: refusal.Error()}
+		facts.Denial = &unready.Problem{Reason: meta.ReconciliationFailedReason, Message: refusal.Error()}
 		if decision, err = r.decide(ctx, facts, consulted); err != nil {
 			return ctrl.Result{}, err
 		}

@@ -34,7 +34,7 @@ func (r *Reconciler) issue(ctx context.Context, obj *v1alpha1.GeneratedSecret, c
 		key, wanted := setbackKeyOf(obj, listed.Value), issuers.Credential(obj.Namespace, listed.Credential)
 		wanted.OwnRoleOnly = conn.OwnRoleOnly
 		var issued backend.Issued
-		r.Backends.Pool.Line(conn.Backend).OnceBy("issue", conn.Backend.Limits.IssueDeadline(listed.IssueBy), func(ctx context.Context, client backend.Client) (err error) {
+		r.Backends.Pool.Queue(conn.Backend).OnceBy("issue", conn.Backend.Limits.IssueDeadline(listed.IssueBy), func(ctx context.Context, client backend.Client) (err error) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}

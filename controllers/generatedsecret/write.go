@@ -30,7 +30,7 @@ func (r *Reconciler) writer() writer.Writer {
 
 // try makes a decision's writes in a dry run, if it asks for that.
 func (r *Reconciler) try(ctx context.Context, facts plan.Facts, d plan.Decision) error {
-	if action, publishes := d.Action.(plan.Publish); publishes && action.Trial {
+	if action, publishes := d.Action.(plan.Publish); publishes && action.DryRun {
 		return r.writer().Try(ctx, facts.Object.Namespace, action)
 	}
 	return nil

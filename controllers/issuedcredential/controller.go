@@ -55,21 +55,21 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 		r.revocations.forget(req)
 		return ctrl.Result{}, nil
 	}
-	credential := credential.Of(req.Name, *fate.Spec)
-	r.revocations.hold(ctx, r.Backends, req, credential)
-	revoke := fate.Revoke && r.revocations.due(req)
-	if v.Cached && (revoke || fate.Drop || len(fate.Records) > 0 || !upToDate(facts.Object, fate)) {
+	issued := credential.Of(req.Name, *fate.Spec)
+	r.revocations.hold(ctx, r.Backends, req, issued)
+	revoke := fate.Action == credential.Revoke && r.revocations.due(req)
+	if v.Cached && (revoke || fate.Action.Drops() || len(fate.Records) > 0 || !upToDate(facts.Object, fate)) {
 		return ctrl.Result{}, writer.ErrStale
 	}
 
-	if !fate.Drop && !upToDate(facts.Object, fate) && !r.rewrites.Allow(req.NamespacedName, status.ReviseEvery) {
+	if !fate.Action.Drops() && !upToDate(facts.Object, fate) && !r.rewrites.Allow(req.NamespacedName, status.ReviseEvery) {
 		return ctrl.Result{RequeueAfter: status.ReviseEvery}, nil
 	}
-	if err := r.write(ctx, req, facts, fate); err != nil || fate.Drop {
+	if err := r.write(ctx, req, facts, fate); err != nil || fate.Action.Drops() {
 		return ctrl.Result{}, err
 	}
 	if revoke {
-		r.revocations.start(req, facts.Object.UID, credential, func(ctx context.Context, call func() error) error { return r.ifStillDue(ctx, req, call) }, func() { r.Wake(req) })
+		r.revocations.start(req, facts.Object.UID, issued, func(ctx context.Context, call func() error) error { return r.ifStillDue(ctx, req, call) }, func() { r.Wake(req) })
 	}
 	// At least every backends.CheckInterval, to keep hold of a client that has the backend's latest credential.
 	return ctrl.Result{RequeueAfter: requeue.Soonest(backends.CheckInterval, requeue.Until(fate.WakeAt), r.revocations.retryIn(req))}, nil
@@ -79,7 +79,7 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 // may have waited in a queue for minutes, while the grace period was lengthened or the value rolled back.
 func (r *Reconciler) ifStillDue(ctx context.Context, req ctrl.Request, call func() error) error {
 	facts, err := r.gather(ctx, view.Live(r.APIReader, r.Caches), req)
-	if err != nil || !credential.Tend(facts).Revoke {
+	if err != nil || credential.Tend(facts).Action != credential.Revoke {
 		return errWithdrawn
 	}
 	marked := facts.Revoking(true)

@@ -27,9 +27,9 @@ type revocations struct {
 }
 
 type revocation struct {
-	// line is the last client that worked. Deleting a namespace may take the
+	// queue is the last client that worked. Deleting a namespace may take the
 	// backend and its credential first, and this is how what it issued is still revoked.
-	line     *pool.Line
+	queue    *pool.Queue
 	location string
 	// obstacle is why the backend cannot be used now, if so.
 	obstacle *unready.Problem
@@ -86,15 +86,15 @@ func (r *revocations) retryIn(req ctrl.Request) (wait time.Duration) {
 // hold takes hold of the backend's present client. It makes no request.
 func (r *revocations) hold(ctx context.Context, connector *backends.Connector, req ctrl.Request, c record.Credential) {
 	conn, problem := connector.ForCredential(ctx, req.Namespace, c, true)
-	var line *pool.Line
+	var queue *pool.Queue
 	if problem == nil {
-		line = new(connector.Pool.Line(conn.Backend))
+		queue = new(connector.Pool.Queue(conn.Backend))
 	}
 	r.with(req, func(v *revocation) {
 		if v.obstacle = problem; problem == nil {
-			v.line, v.location = line, credential.Location(conn.Location)
+			v.queue, v.location = queue, credential.Location(conn.Location)
 		} else if problem.Reason != v1alpha1.BackendNotReadyReason {
-			v.line = nil // Not merely gone: the namespace may no longer use it.
+			v.queue = nil // Not merely gone: the namespace may no longer use it.
 		}
 	})
 }
@@ -117,11 +117,11 @@ func (r *revocations) start(req ctrl.Request, listing types.UID, c record.Creden
 	}
 	var v revocation
 	r.with(req, func(current *revocation) { current.running, current.listing = true, listing; v = *current })
-	if v.line == nil {
+	if v.queue == nil {
 		finish(backend.Errorf(backend.Unavailable, "%s", v.obstacle.Message))
 		return
 	}
-	v.line.Once("revoke", func(ctx context.Context, client backend.Client) error {
+	v.queue.Once("revoke", func(ctx context.Context, client backend.Client) error {
 		err := guard(ctx, func() error { return revokeAt(ctx, client.(backend.Issuer), v.location, req.Namespace, c) })
 		if withdrawn = errors.Is(err, errWithdrawn); withdrawn {
 			return nil // The backend has not failed.

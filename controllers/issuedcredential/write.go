@@ -25,12 +25,12 @@ import (
 // write drops the object before the records forget the credential. After a crash
 // in between it is created and revoked again, which is harmless.
 func (r *Reconciler) write(ctx context.Context, req ctrl.Request, facts credential.Facts, fate credential.Fate) (err error) {
-	if fate.GiveUp {
+	if fate.Action == credential.GiveUp {
 		if err := r.giveUp(ctx, facts); err != nil {
 			return err
 		}
 	}
-	if fate.Drop {
+	if fate.Action.Drops() {
 		err = r.drop(ctx, facts)
 	} else {
 		err = r.keep(ctx, req, facts.Object, fate)

@@ -56,13 +56,13 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	removal, err := a.removalOf(ctx, place)
+	going, err := a.removalOf(ctx, place)
 	if err != nil {
 		return err
 	}
 	var list []string
 	for _, value := range slices.Sorted(maps.Keys(values.Values)) {
-		if removal.Stamp && (removal.Return[value] != nil || bytes.Equal(place.Secret.Data[value], values.Values[value].Data)) && !slices.Contains(removal.Keys, value) {
+		if going.Secret == removal.Unstamp && (going.Return[value] != nil || bytes.Equal(place.Secret.Data[value], values.Values[value].Data)) && !slices.Contains(going.Keys, value) {
 			list = append(list, fmt.Sprintf("%q stays in the Secret, which is not Holdfast's alone, but nothing will bring it back", value))
 		} else {
 			list = append(list, forgetting(value, values.Values[value]))
@@ -71,7 +71,7 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 	for _, aside := range asidesIn(place) {
 		list = append(list, forgettingAside(aside))
 	}
-	if removal.Secret {
+	if going.Secret == removal.Delete {
 		list = append(list, fmt.Sprintf("Secret %s/%s will be deleted, even if pods use it", a.namespace, name))
 	}
 	everywhere, err := a.scope(true).Objects(ctx)
@@ -79,7 +79,7 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 		return err
 	}
 	for _, obj := range everywhere {
-		if removal.Secret && slices.Contains(spec.SecretsOf(obj), client.ObjectKey{Namespace: a.namespace, Name: name}) {
+		if going.Secret == removal.Delete && slices.Contains(spec.SecretsOf(obj), client.ObjectKey{Namespace: a.namespace, Name: name}) {
 			list = append(list, fmt.Sprintf("GeneratedSecret %s/%s reads it, and will no longer be Ready", obj.Namespace, obj.Name))
 		}
 	}
@@ -87,14 +87,14 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 		return err
 	}
 	// The writes are conditional on the Secret and its record, but an object may have returned without writing to either.
-	if removal, err = a.removalOf(ctx, place); err != nil {
+	if going, err = a.removalOf(ctx, place); err != nil {
 		return err
 	}
 	a.say(action, "forgetting Secret %s/%s", a.namespace, name)
-	if err := (writer.Writer{Records: a.client, Others: a.client}).Remove(ctx, a.namespace, place, removal); err != nil {
+	if err := (writer.Writer{Records: a.client, Others: a.client}).Remove(ctx, a.namespace, place, going); err != nil {
 		return err
 	}
-	if err := a.awaitRevoked(ctx, name, removal.Remains.Ledger); err != nil {
+	if err := a.awaitRevoked(ctx, name, going.Remains.Ledger); err != nil {
 		return err
 	}
 	a.say(success, "forgot Secret %s/%s", a.namespace, name)
@@ -118,11 +118,11 @@ func (a *app) removalOf(ctx context.Context, place history.Place) (removal.Remov
 	if place.Secret != nil && ownership.FluxWrote(place.Secret) {
 		appliers = []string{"Flux"}
 	}
-	removal := removal.OfReleased(place, appliers, time.Now())
-	if removal.Remains == nil {
-		return removal, fmt.Errorf("Secret %q and its record have separate histories; have a GeneratedSecret declare it, so that they become one, and forget it after that", place.Name)
+	going := removal.OfReleased(place, appliers, time.Now())
+	if going.Remains == nil {
+		return going, fmt.Errorf("Secret %q and its record have separate histories; have a GeneratedSecret declare it, so that they become one, and forget it after that", place.Name)
 	}
-	return removal, nil
+	return going, nil
 }
 
 func (a *app) awaitRevoked(ctx context.Context, secret string, attempts []record.LedgerEntry) error {

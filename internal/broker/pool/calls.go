@@ -40,28 +40,28 @@ func Call(kind, id string, call func(context.Context, backend.Client) ([]byte, e
 // Check is the question of whether a backend works.
 var Check = Call("check", "check", func(ctx context.Context, c backend.Client) ([]byte, error) { return nil, c.Check(ctx) })
 
-// Line is a hold on a backend's client. It goes on working after the backend,
+// Queue takes the calls for one backend's client. It goes on working after the backend,
 // or its credential, has been deleted from the cluster.
-type Line struct{ lane *lane }
+type Queue struct{ lane *lane }
 
-// Line returns a hold on a backend's client.
-func (p *Pool) Line(b Backend) Line {
+// Queue returns that of a backend's present client.
+func (p *Pool) Queue(b Backend) Queue {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return Line{p.lane(b)}
+	return Queue{p.lane(b)}
 }
 
 // Once makes a call a single time, ahead of routine polls, and hands its outcome to done.
-func (l Line) Once(kind string, call func(context.Context, backend.Client) error, done func(*backend.Error)) {
-	l.OnceBy(kind, time.Time{}, call, done)
+func (q Queue) Once(kind string, call func(context.Context, backend.Client) error, done func(*backend.Error)) {
+	q.OnceBy(kind, time.Time{}, call, done)
 }
 
 // OnceBy is Once for a call with a deadline of its own, which may be sooner or later than the usual one.
 // If the deadline passes while the call is queued, it is not made.
-func (l Line) OnceBy(kind string, deadline time.Time, call func(context.Context, backend.Client) error, done func(*backend.Error)) {
+func (q Queue) OnceBy(kind string, deadline time.Time, call func(context.Context, backend.Client) error, done func(*backend.Error)) {
 	question := Call(kind, "", func(ctx context.Context, c backend.Client) ([]byte, error) { return nil, call(ctx, c) })
 	question.deadline = deadline
-	l.lane.pool.mu.Lock()
-	defer l.lane.pool.mu.Unlock()
-	l.lane.enqueue(&slot{done: done, question: question}, true)
+	q.lane.pool.mu.Lock()
+	defer q.lane.pool.mu.Unlock()
+	q.lane.enqueue(&slot{done: done, question: question}, true)
 }

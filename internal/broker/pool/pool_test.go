@@ -168,7 +168,7 @@ func TestWhatNobodyAsksForIsForgotten(t *testing.T) {
 
 func TestACallWithADeadlineHasUntilThen(t *testing.T) {
 	inPool(t, func(t *testing.T, p *Pool) {
-		line, began := p.Line((&scripted{}).backend()), time.Now()
+		line, began := p.Queue((&scripted{}).backend()), time.Now()
 		var lasted [3]atomic.Int64
 		hang := func(i int) func(context.Context, backend.Client) error {
 			return func(ctx context.Context, _ backend.Client) error {

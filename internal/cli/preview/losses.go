@@ -44,21 +44,21 @@ func (c *commit) removeObjects(ctx context.Context) error {
 				others = append(others, *other)
 			}
 		}
-		removal := removal.OfDeleted(obj, place, place, others, c.Appliers(secret), time.Now(), 0)
+		going := removal.OfDeleted(obj, place, place, others, c.Appliers(secret), time.Now(), 0)
 		switch c.touched[secret] = true; {
-		case removal.Remains == nil: // Another object takes over.
+		case going.Remains == nil: // Another object takes over.
 		case c.deleted[namespaceID(obj.Namespace)] != "":
 			c.loseValues(obj, secret, place, nil, reason)
 		case obj.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete || obj.Spec.Suspend:
 			c.add(Released, secret, "", "%s; the Secret and its record stay", reason)
-		case removal.Secret || place.Secret == nil:
+		case going.Secret == removal.Delete || place.Secret == nil:
 			c.loseValues(obj, secret, place, nil, reason+", whose deletionPolicy is Delete")
 		default:
 			stays := place.Secret.DeepCopy()
 			if stays.Data == nil {
 				stays.Data = map[string][]byte{}
 			}
-			maps.Copy(stays.Data, removal.Return)
+			maps.Copy(stays.Data, going.Return)
 			c.loseValues(obj, secret, place, stays, reason+", whose deletionPolicy is Delete")
 		}
 	}

@@ -23,7 +23,8 @@ func Collect(d draft.Draft, results map[string]Result) (_ draft.Draft, collected
 		if result.Err == nil && e.Spec.IsLocked(attempt.Value) && !e.Entry(attempt.Value).Lost() {
 			result.Err = backend.Errorf(backend.Rejected, "the value was locked while a new credential was being issued")
 		}
-		if collected = true; result.Err != nil {
+		collected = true
+		if result.Err != nil {
 			abandon(e, attempt, result.Err)
 		} else {
 			accept(e, attempt, result.Issued)
@@ -37,7 +38,7 @@ func abandon(e *draft.Editor, attempt record.LedgerEntry, err *backend.Error) {
 	if err.Kind != backend.Unavailable {
 		revokeAt = e.Now.UTC() // The provider has answered, so nothing is still under way.
 	}
-	e.Log(attempt.ID, ledger.Event{Kind: ledger.Failed, Cause: err.Message, RevokeAt: revokeAt})
+	e.Transition(attempt.ID, ledger.Event{Kind: ledger.Failed, Cause: err.Message, RevokeAt: revokeAt})
 }
 
 // accept makes a credential the value. Sealing takes it out of the ledger, and puts in the one that it replaces.
@@ -46,7 +47,7 @@ func accept(e *draft.Editor, attempt record.LedgerEntry, issued backend.Issued) 
 	if old.Version == 0 { // The value may have been deleted under Delete, and workloads may still run with that one.
 		for _, listed := range e.Record().Ledger {
 			if listed.Value == name {
-				e.Log(listed.ID, ledger.Event{Kind: ledger.Reprieved})
+				e.Transition(listed.ID, ledger.Event{Kind: ledger.Reprieved})
 			}
 		}
 	}
@@ -70,7 +71,7 @@ func Claim(d draft.Draft) draft.Draft {
 			e.Amend(name, entry)
 		}
 	}
-	e.Note(func(r *record.Record) {
+	e.Update(func(r *record.Record) {
 		for i := range r.Ledger {
 			r.Ledger[i].Home = d.Home
 		}

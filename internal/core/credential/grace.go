@@ -10,7 +10,7 @@ import (
 func StartGrace(e *draft.Editor, health Health) {
 	for _, listed := range e.Record().Ledger {
 		if !e.Spec.IsIssued(listed.Value) || health[listed.Value] == working {
-			e.Log(listed.ID, ledger.Event{Kind: ledger.RolledOut, At: e.Now.UTC()})
+			e.Transition(listed.ID, ledger.Event{Kind: ledger.RolledOut, At: e.Now.UTC()})
 		}
 	}
 }
@@ -19,7 +19,7 @@ func StartGrace(e *draft.Editor, health Health) {
 func SetDeadlines(e *draft.Editor) {
 	for _, listed := range e.Record().Ledger {
 		if e.Spec.HasValue(listed.Value) || listed.RevokeAt.IsZero() {
-			e.Log(listed.ID, ledger.Event{Kind: ledger.Scheduled, RevokeAt: e.GraceEnd(listed.Value, listed.GraceFrom)})
+			e.Transition(listed.ID, ledger.Event{Kind: ledger.Scheduled, RevokeAt: e.GraceEnd(listed.Value, listed.GraceFrom)})
 		}
 	}
 }

@@ -31,20 +31,20 @@ func Maintain(d draft.Draft, names []string, issuing Issuing, answers ask.Answer
 	}
 	m := maintainer{Editor: d.Edit(), issuing: issuing, answers: answers, health: Health{}}
 	for _, name := range names {
-		switch problem := m.mayBegin(name); {
+		switch problem := m.referFirst(name); {
 		case problem != nil:
 			m.needs.Stop(stage.Readiness, problem)
 		case m.Entry(name).Lost():
 			m.attempt(name)
 		default:
-			m.renew(name)
+			m.rotate(name)
 		}
 	}
 	return m.Draft, m.health, m.needs
 }
 
-// mayBegin asks before a first credential is issued in the place of one that Holdfast knows nothing of.
-func (m *maintainer) mayBegin(name string) (problem *unready.Problem) {
+// referFirst asks before a first credential is issued in the place of one that Holdfast knows nothing of.
+func (m *maintainer) referFirst(name string) (problem *unready.Problem) {
 	if m.Knows(name) {
 		return nil
 	}
@@ -61,8 +61,8 @@ func (m *maintainer) mayBegin(name string) (problem *unready.Problem) {
 	return problem
 }
 
-// renew verifies a value that has bytes, and replaces it when that is asked or due.
-func (m *maintainer) renew(name string) {
+// rotate verifies a value that has bytes, and replaces it when that is asked or due.
+func (m *maintainer) rotate(name string) {
 	entry, source := m.Entry(name), m.Spec.Parts[name].Request.Source
 	fromSource := entry.Credential != nil && entry.Credential.Source == source
 	var ended string
@@ -114,7 +114,8 @@ func inLedger(d draft.Draft, name string, state record.State) *record.LedgerEntr
 // attempt takes the next step towards a new credential. There is one attempt at a time, and none until a failed one has been cleared away.
 func (m *maintainer) attempt(name string) {
 	if pending := inLedger(m.Draft, name, record.Pending); pending != nil {
-		if m.needs.Await(stage.Readiness); pending.Issuer == m.issuing.Process && m.issuing.Announced[pending.ID] {
+		m.needs.Await(stage.Readiness)
+		if pending.Process == m.issuing.Process && m.issuing.Announced[pending.ID] {
 			m.needs.Issue = append(m.needs.Issue, *pending)
 		}
 		return
@@ -151,9 +152,9 @@ func (m *maintainer) attempt(name string) {
 func (m *maintainer) begin(name string, wanted record.Credential) {
 	part, issueBy := m.Spec.Parts[name], m.Now.UTC().Add(m.issuing.Timeout)
 	wanted.ID = record.ShortDigest(m.Nonce+name) + record.ShortDigest(name+m.Nonce)
-	m.Log(wanted.ID, ledger.Event{Kind: ledger.Attempted, Entry: record.LedgerEntry{
+	m.Transition(wanted.ID, ledger.Event{Kind: ledger.Attempted, Entry: record.LedgerEntry{
 		Credential: wanted, Value: name, Version: m.Entry(name).Version + 1,
-		Issuer: m.issuing.Process, IssueBy: issueBy, SettlesAt: issueBy.Add(m.issuing.Timeout / 2),
+		Process: m.issuing.Process, IssueBy: issueBy, SettlesAt: issueBy.Add(m.issuing.Timeout / 2),
 		Revision: part.Rotation.Revision, Recipe: part.Request.Recipe(),
 	}})
 	m.needs.Await(stage.Readiness)

@@ -1,12 +1,14 @@
 package credential
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/ledger"
 	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/core/when"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
@@ -14,24 +16,52 @@ import (
 
 // mention is what one place says of a credential.
 type mention struct {
-	record.LedgerEntry // With no State, it is a value's current credential.
-	header             record.Header
-	holder             *v1alpha1.GeneratedSecret
+	record.LedgerEntry
+	state  ledger.State
+	header record.Header
+	// holder is the live object that uses the place, or nil.
+	holder *v1alpha1.GeneratedSecret
 	// awaited is true if an object declares the value again, and has no other credential for it yet.
 	awaited bool
 }
 
-// protection ranks mentions. The one that keeps the credential longest counts.
-func (m mention) protection() (rank int, until time.Time) {
+// isReplaced reports whether the credential has been a value and no longer is.
+func (m mention) isReplaced() bool { return m.State == record.Retired }
+
+// protection is how firmly a mention keeps a credential from being revoked. Of several mentions, the firmest counts.
+type protection int
+
+const (
+	// asAttempt is the weakest, because any other mention is of what became of the attempt.
+	asAttempt protection = iota
+	untilDeadline
+	withoutDeadline
+	asValue
+)
+
+func (m mention) protection() (_ protection, until time.Time) {
 	switch {
-	case m.State == "":
-		return 3, until
-	case m.State == record.Retired && m.RevokeAt.IsZero():
-		return 2, until
-	case m.State == record.Pending:
-		return 0, until // Any other mention is of what became of the attempt.
+	case m.state == ledger.Current:
+		return asValue, until
+	case m.isReplaced() && m.RevokeAt.IsZero():
+		return withoutDeadline, until
+	case m.state == ledger.Pending:
+		return asAttempt, until
 	}
-	return 1, m.RevokeAt
+	return untilDeadline, m.RevokeAt
+}
+
+// firmestMention returns the one that counts, or nil if no place knows the credential.
+func (f Facts) firmestMention() *mention {
+	mentions := f.mentions()
+	if len(mentions) == 0 {
+		return nil
+	}
+	return new(slices.MaxFunc(mentions, func(a, b mention) int {
+		protectionA, untilA := a.protection()
+		protectionB, untilB := b.protection()
+		return cmp.Or(cmp.Compare(protectionA, protectionB), untilA.Compare(untilB))
+	}))
 }
 
 // leftBehind reports whether the object that wrote a place has since published in another.
@@ -65,34 +95,15 @@ func (f Facts) StrayLineages() (lineages []string) {
 func (f Facts) mentions() []mention {
 	var inUse, left []mention
 	for _, place := range f.Places {
-		m := place.Copies()
-		holder := f.Holders[place.Rival]
-		add := func(header record.Header, listed record.LedgerEntry) {
-			switch next := f.asItStands(mention{LedgerEntry: listed, header: header, holder: holder}, m.Stored); {
-			case holder != nil:
-				inUse = append(inUse, next)
-			case len(left) == 0 || header.Sequence > left[0].header.Sequence:
-				left = []mention{next}
-			case header.Sequence == left[0].header.Sequence:
-				left = append(left, next)
+		for _, m := range f.mentionsIn(place) {
+			switch m = f.asItStands(m, place.Stored()); {
+			case m.holder != nil:
+				inUse = append(inUse, m)
+			case len(left) == 0 || m.header.Sequence > left[0].header.Sequence:
+				left = []mention{m}
+			case m.header.Sequence == left[0].header.Sequence:
+				left = append(left, m)
 			}
-		}
-		// The Secret is what pods read, whatever the record says. One that was left behind
-		// is not written again, so it goes on naming a credential that has been revoked.
-		if m.Stamp != nil && (holder != nil || f.Object != nil || m.Stored == nil && !f.leftBehind(m.Stamp.Header) && !f.movedOn(m.Stamp)) {
-			for name, info := range m.Stamp.Values {
-				if c := info.Credential; c != nil && c.ID == f.ID && (m.Stored == nil || m.Stored.Using(f.ID) == "") {
-					add(m.Stamp.Header, record.LedgerEntry{Credential: *c, Value: name, Version: info.Version})
-				}
-			}
-		}
-		if m.Stored == nil {
-			continue
-		}
-		if name := m.Stored.Using(f.ID); name != "" && !m.Stored.Values[name].Revoked {
-			add(m.Stored.Header, record.LedgerEntry{Credential: *m.Stored.Values[name].Credential, Value: name, Version: m.Stored.Values[name].Version})
-		} else if listed := m.Stored.Listed(f.ID); listed != nil {
-			add(m.Stored.Header, *listed)
 		}
 	}
 	if len(inUse) > 0 {
@@ -101,10 +112,38 @@ func (f Facts) mentions() []mention {
 	return left
 }
 
+// mentionsIn returns what a place's stamp and its record say.
+func (f Facts) mentionsIn(place history.Place) (found []mention) {
+	c, holder := place.Copies(), f.Holders[place.Rival]
+	current := func(header record.Header, name string, info record.Info) mention {
+		return mention{LedgerEntry: record.LedgerEntry{Credential: *info.Credential, Value: name, Version: info.Version}, state: ledger.Current, header: header, holder: holder}
+	}
+	// The Secret is what pods read, whatever the record says. But one that a rename left
+	// behind is not written again, so it goes on naming a credential that has been revoked.
+	if c.Stamp != nil && (c.Stored == nil || c.Stored.Using(f.ID) == "") {
+		mayBeInUse := holder != nil || f.Object != nil || c.Stored == nil && !f.leftBehind(c.Stamp.Header) && !f.movedOn(c.Stamp)
+		for name, info := range c.Stamp.Values {
+			if mayBeInUse && info.Credential != nil && info.Credential.ID == f.ID {
+				found = append(found, current(c.Stamp.Header, name, info))
+			}
+		}
+	}
+	if c.Stored == nil {
+		return found
+	}
+	if name := c.Stored.Using(f.ID); name != "" && !c.Stored.Values[name].Revoked {
+		return append(found, current(c.Stored.Header, name, c.Stored.Values[name].Info))
+	}
+	if listed := c.Stored.Listed(f.ID); listed != nil {
+		return append(found, mention{LedgerEntry: *listed, state: ledger.StateOf(*listed), header: c.Stored.Header, holder: holder})
+	}
+	return found
+}
+
 // asItStands moves a deadline by what the objects say now. The record has it from
-// the last pass that got through, and a later commit may be failing for another reason.
+// the last reconcile that got through, and a later commit may be failing for another reason.
 func (f Facts) asItStands(m mention, stored *record.Record) mention {
-	if m.State != record.Retired || m.RevokeAt.IsZero() {
+	if !m.isReplaced() || m.RevokeAt.IsZero() {
 		return m
 	}
 	m.awaited = stored.Values[m.Value].Version == 0 && slices.ContainsFunc(f.Declarers, func(obj v1alpha1.GeneratedSecret) bool {

@@ -16,7 +16,8 @@ func (f Facts) edit(change func(*record.Record)) map[string]*record.Record {
 	for _, place := range f.Places {
 		if stored := place.Stored(); stored != nil {
 			next := stored.Clone()
-			if change(next); !bytes.Equal(next.Encode(), stored.Encode()) {
+			change(next)
+			if !bytes.Equal(next.Encode(), stored.Encode()) {
 				edited[place.Name] = next
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/ledger"
 	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/core/when"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
@@ -19,8 +20,8 @@ type Facts struct {
 	ID string
 	// Object is its IssuedCredential, or nil.
 	Object *v1alpha1.IssuedCredential
-	// Places are those that mention it or that Object names. A place's Rival is
-	// the object that uses it. Holders has, by name, the live objects that last wrote them.
+	// Places are those that mention it or that Object names. The credential is no object, so to it
+	// any object that uses a place is that place's Rival. Holders has, by name, the live objects that last wrote them.
 	Places  []history.Place
 	Holders map[string]*v1alpha1.GeneratedSecret
 	// Declarers are the live objects that declare one of the Places or take its values, whether or not they have written to it.
@@ -42,18 +43,30 @@ type Facts struct {
 	GiveUpAfter time.Duration
 }
 
-// Fate is what to do about a credential, in the order of its fields.
+// Action is what becomes of a credential and its IssuedCredential.
+type Action int
+
+const (
+	// Keep only brings the IssuedCredential up to date.
+	Keep Action = iota
+	// Revoke also has the provider called.
+	Revoke
+	// Drop has the IssuedCredential deleted and let go.
+	Drop
+	// GiveUp is Drop for a credential that still works. It is reported outside its namespace first.
+	GiveUp
+)
+
+// Drops reports whether the IssuedCredential goes.
+func (a Action) Drops() bool { return a == Drop || a == GiveUp }
+
+// Fate is what to do about a credential.
 type Fate struct {
 	// Spec is what the IssuedCredential is to say. If nil, there is none and none is needed.
-	Spec *v1alpha1.IssuedCredentialSpec
-	// GiveUp has it reported outside its namespace.
-	GiveUp bool
-	// Drop has the IssuedCredential deleted and let go.
-	Drop bool
+	Spec   *v1alpha1.IssuedCredentialSpec
+	Action Action
 	// Records are to be stored, by the name of their place.
 	Records map[string]*record.Record
-	// Revoke has the provider called.
-	Revoke bool
 
 	// State and Message are for the Ready condition.
 	State, Message string
@@ -79,16 +92,12 @@ func Tend(f Facts) Fate {
 	if fate.Spec != nil && fate.Spec.GivenUp {
 		return fate.as(v1alpha1.GivenUpReason, "was not revoked when its namespace was deleted; once nothing uses it, such as a restored copy of that namespace, revoke it at the provider, then delete this object")
 	}
-	var m *mention
-	if mentions := f.mentions(); len(mentions) > 0 {
-		m = new(slices.MaxFunc(mentions, func(a, b mention) int {
-			rankA, untilA := a.protection()
-			rankB, untilB := b.protection()
-			return cmp.Or(rankA-rankB, untilA.Compare(untilB))
-		}))
+	m := f.firmestMention()
+	if m != nil {
 		// Once the namespace is being deleted, its objects go in any order.
 		known := cmp.Or(fate.Spec, &v1alpha1.IssuedCredentialSpec{}).EndsWithNamespace
-		if fate.Spec = m.listing(); m.holder != nil && (m.State == "" && declaresValue(m.holder, m.Value) || m.State == record.Retired) {
+		fate.Spec = m.listing()
+		if m.holder != nil && (m.state == ledger.Current && declaresValue(m.holder, m.Value) || m.isReplaced()) {
 			known = m.holder.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete
 		}
 		fate.Spec.EndsWithNamespace = known
@@ -97,7 +106,7 @@ func Tend(f Facts) Fate {
 	case fate.Spec == nil:
 		return fate
 	case f.Revoked:
-		fate.Drop, fate.Records = true, f.strikeOut()
+		fate.Action, fate.Records = Drop, f.strikeOut()
 		return fate
 	case f.Object != nil && f.Object.DeletionTimestamp != nil:
 		return f.deleting(fate, m)
@@ -117,11 +126,11 @@ func (fate Fate) as(state, message string) Fate {
 
 func (f Facts) known(fate Fate, m *mention) Fate {
 	switch {
-	case m.State == "" && m.holder != nil && declaresValue(m.holder, m.Value):
+	case m.state == ledger.Current && m.holder != nil && declaresValue(m.holder, m.Value):
 		return fate.as(v1alpha1.InUseReason, "is in use")
-	case m.State == "":
+	case m.state == ledger.Current:
 		return fate.as(v1alpha1.ReleasedReason, "is kept for the return of its GeneratedSecret or its value")
-	case m.State == record.Pending:
+	case m.state == ledger.Pending:
 		if f.Now.Before(m.SettlesAt) {
 			fate.WakeAt = m.SettlesAt
 		} else {
@@ -129,7 +138,7 @@ func (f Facts) known(fate Fate, m *mention) Fate {
 			fate.Records = f.interrupt()
 		}
 		return fate.as(v1alpha1.IssuingReason, "is being issued")
-	case m.State == record.Retired && m.holder != nil && m.holder.Spec.Suspend:
+	case m.isReplaced() && m.holder != nil && m.holder.Spec.Suspend:
 		return fate.as(v1alpha1.RetiredReason, "stays good while its GeneratedSecret is suspended")
 	case m.awaited:
 		return fate.as(v1alpha1.RetiredReason, "stays good, because a GeneratedSecret declares its value again and has no successor for it yet")
@@ -150,7 +159,10 @@ func declaresValue(obj *v1alpha1.GeneratedSecret, name string) bool {
 }
 
 func (f Facts) revoke(fate Fate) Fate {
-	if fate.Revoke = f.Object != nil; f.Failure != nil {
+	if f.Object != nil {
+		fate.Action = Revoke
+	}
+	if f.Failure != nil {
 		return fate.as(v1alpha1.RevocationFailedReason, f.Failure.Message+"; Holdfast keeps trying")
 	}
 	return fate.as(v1alpha1.RetiredReason, "will be revoked at spec.revokeAt")
@@ -159,21 +171,23 @@ func (f Facts) revoke(fate Fate) Fate {
 // deleting handles the deletion of the IssuedCredential. If it goes while a
 // record still needs it, it is created again.
 func (f Facts) deleting(fate Fate, m *mention) Fate {
-	owed := m != nil && m.State != ""
-	due := owed && m.State != record.Pending && !m.RevokeAt.IsZero() && !f.Now.Before(m.RevokeAt)
+	owed := m != nil && m.state != ledger.Current
+	due := owed && m.state != ledger.Pending && when.Passed(m.RevokeAt, f.Now)
 	settlesAt, _ := time.Parse(time.RFC3339, string(fate.Spec.SettlesAt))
 	revokeAt, _ := time.Parse(time.RFC3339, string(fate.Spec.RevokeAt))
+	mayBeInUse := fate.Spec.SettlesAt == "" && !when.Passed(revokeAt, f.Now)
 	giveUpAt := when.Later(f.Object.DeletionTimestamp.Time, settlesAt).Add(f.GiveUpAfter)
 	switch {
 	case fate.Spec.Home != f.Home:
-		if fate.Drop = true; owed {
+		fate.Action = Drop
+		if owed {
 			fate.Records = f.strikeOut()
 		}
 	case !f.NamespaceGoing && !due:
-		fate.Drop = true
-	case !fate.Spec.EndsWithNamespace && fate.Spec.SettlesAt == "" && (revokeAt.IsZero() || f.Now.Before(revokeAt)) && !due:
+		fate.Action = Drop
+	case mayBeInUse && !fate.Spec.EndsWithNamespace && !due:
 		// The namespace may have been restored or cloned elsewhere, and nothing here can tell.
-		fate.GiveUp, fate.Drop = true, true
+		fate.Action = GiveUp
 	case !due && f.Now.Before(settlesAt):
 		fate.WakeAt = settlesAt
 		return fate.as(v1alpha1.IssuingReason, "is being issued")
@@ -183,7 +197,7 @@ func (f Facts) deleting(fate Fate, m *mention) Fate {
 	case f.Failure == nil: // Never without having tried.
 		return f.revoke(fate)
 	default:
-		fate.GiveUp, fate.Drop, fate.Records = true, true, f.strikeOut()
+		fate.Action, fate.Records = GiveUp, f.strikeOut()
 	}
 	return fate
 }

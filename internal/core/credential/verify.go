@@ -33,7 +33,8 @@ func (h Health) AwaitsTurn(d draft.Draft, name string) bool {
 func (m *maintainer) verify(name string) (ended string) {
 	m.followEdits(name)
 	c := *m.Entry(name).Credential
-	if m.needs.Wake(c.Expires, m.Now); when.Passed(c.Expires, m.Now) {
+	m.needs.Wake(c.Expires, m.Now)
+	if when.Passed(c.Expires, m.Now) {
 		m.health[name] = dead
 		return "has expired"
 	}
@@ -76,7 +77,7 @@ func (m *maintainer) followEdits(name string) {
 
 // rebind returns a credential under its backend's new name, and gives that name to those in the ledger from the same backend.
 func (m *maintainer) rebind(c record.Credential, to v1alpha1.BackendRef) record.Credential {
-	m.Note(func(r *record.Record) {
+	m.Update(func(r *record.Record) {
 		for i, listed := range r.Ledger {
 			if BackendOf(listed.Credential).String() == BackendOf(c).String() && listed.Location == c.Location {
 				r.Ledger[i].BackendKind, r.Ledger[i].Backend = to.Kind, to.Name

@@ -50,13 +50,14 @@ func (e *Editor) SetAside(key string, from record.Side, data []byte) *unready.Pr
 	if old, kept := e.Aside(key, data); kept {
 		// An edit that is made a second time becomes the newest again.
 		isNewest := !old.At.Before(since) && record.NewestAside(e.asides, key, from).Is(key, data)
-		if old.Ruling == "" && !old.Held && from == record.SecretSide && !isNewest {
+		if old.Ruling == "" && !old.Deferred && from == record.SecretSide && !isNewest {
 			e.asides = asides
 		}
 		return nil
 	}
 	trial := *e.record
-	if trial.SetAside = asides; len(asides) > maxAsides || len(trial.Encode()) > corev1.MaxSecretSize {
+	trial.SetAside = asides
+	if len(asides) > maxAsides || len(trial.Encode()) > corev1.MaxSecretSize {
 		return e.noRoom(key, from)
 	}
 	e.asides = asides
@@ -71,10 +72,10 @@ func (e *Editor) Preserve(key string, from record.Side, data []byte) *unready.Pr
 	return e.SetAside(key, from, data)
 }
 
-// HoldBack sets a key of the Secret aside as one that waits to be followed.
-func (e *Editor) HoldBack(key string) {
+// Defer sets a key of the Secret aside as one that waits to be followed.
+func (e *Editor) Defer(key string) {
 	if e.SetAside(key, record.SecretSide, e.Live.Data[key]) == nil {
-		e.asides[e.asideIndex(key, e.Live.Data[key])].Held = true
+		e.asides[e.asideIndex(key, e.Live.Data[key])].Deferred = true
 	}
 }
 

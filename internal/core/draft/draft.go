@@ -1,8 +1,8 @@
 // Package draft holds the record that a reconcile is preparing, and guards every change to it.
 //
 // A Draft is a value: it answers questions and never changes. A stage that has something to change asks it for
-// an Editor, which works on a copy, and returns the Editor's Draft. Editor.Change is the only way to give a
-// value other bytes, and Seal is the only way to a record that may be stored.
+// an Editor, which works on a copy, and returns the Editor's Draft. Once a draft is open, Editor.Change is
+// the only way to give a value other bytes, and Seal is the only way to a record that has them.
 package draft
 
 import (
@@ -140,9 +140,9 @@ func (d Draft) Holes() []string {
 	})
 }
 
-// Rewind returns the draft with an earlier one's record. What has been set aside and ruled since then stays.
-func (d Draft) Rewind(to Draft) Draft {
-	d.record = to.record
+// WithRecordOf returns the draft with another's record, such as an earlier one's. What it has set aside, flagged and ruled stays.
+func (d Draft) WithRecordOf(other Draft) Draft {
+	d.record = other.record
 	return d
 }
 
@@ -170,15 +170,15 @@ func (e *Editor) Flag(key string, flag Flag) {
 	e.flags[key] |= flag
 }
 
-// Note changes the record's bookkeeping. Its values are out of reach meanwhile.
-func (e *Editor) Note(edit func(r *record.Record)) {
+// Update changes the record's bookkeeping. Its values are out of reach meanwhile.
+func (e *Editor) Update(edit func(r *record.Record)) {
 	values := e.record.Values
 	e.record.Values = nil
 	edit(e.record)
 	e.record.Values = values
 }
 
-// Log moves a credential on in the ledger.
-func (e *Editor) Log(id string, event ledger.Event) {
+// Transition moves a credential on in the ledger.
+func (e *Editor) Transition(id string, event ledger.Event) {
 	e.record.Ledger = ledger.On(e.record.Ledger, id, event)
 }

@@ -29,14 +29,15 @@ func (d Draft) Rescue(found *Draft) *record.Record {
 // which history the values belong to, that is the stored one with what has been set aside.
 func (d Draft) Findings(found *Draft) *record.Record {
 	if found != nil && (!d.Foreign || d.ruled || d.Carried != nil) {
-		_, next, _ := d.Rewind(*found).Seal() // A record that is too large is reported once a reconcile gets that far.
+		_, next, _ := d.WithRecordOf(*found).Seal() // A record that is too large is reported once a reconcile gets that far.
 		return next
 	}
 	if d.Stored == nil {
 		return nil
 	}
 	next := d.Stored.Clone()
-	if next.SetAside = slices.Clone(d.asides); d.ruled {
+	next.SetAside = slices.Clone(d.asides)
+	if d.ruled {
 		next.Resolved, next.Sequence = d.orderDigest(), next.Sequence+1
 	}
 	dateRulings(next)

@@ -42,7 +42,8 @@ func (o *opener) checkTakeover() *unready.Problem {
 func (o *opener) carryOver() *unready.Problem {
 	found, problem := history.Search{Object: o.Object, Spec: o.Spec, Target: o.Target, Former: o.Former, Here: o.here, TookOver: o.tookOver, Adopt: o.adopt}.Run()
 	from := found.Record
-	if o.RenameUnmet = found.Unmet; from == nil {
+	o.RenameUnmet = found.Unmet
+	if from == nil {
 		return problem
 	}
 
@@ -90,7 +91,8 @@ func (o *opener) absorb(next *record.Record, former history.Predecessor) *unread
 	var open []string
 	for _, name := range dict.Keys(dict.Overlay(next.Values, target.Values)) {
 		var settled bool
-		if next.Values[name], settled = o.absorbValue(name, from, leftBehind); !settled {
+		next.Values[name], settled = o.absorbValue(name, from, leftBehind)
+		if !settled {
 			open = append(open, name)
 		}
 	}

@@ -137,6 +137,6 @@ func (e *Editor) CloseRulings() {
 }
 
 func withoutRuling(a record.Aside) record.Aside {
-	a.Ruling, a.RuledAt, a.Held = Undecided, 0, false
+	a.Ruling, a.RuledAt, a.Deferred = Undecided, 0, false
 	return a
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/generator/derive"
 )
 
-// Seal completes the record and gives it its sequence. Every record that a reconcile stores comes through here, so this
-// is where nothing that the stored one had gets lost. toStore is nil if the stored record is the same.
+// Seal completes the record and gives it its sequence. Every record in which a reconcile may have changed a value comes
+// through here, so this is where nothing that the stored one had gets lost. toStore is nil if the stored record is the same.
 func (d Draft) Seal() (sealed Draft, toStore *record.Record, _ *unready.Problem) {
 	if problem := d.checkLocks(); problem != nil {
 		return d, nil, problem
@@ -80,7 +80,7 @@ func (e *Editor) balance() {
 	}
 	for _, entry := range r.Values {
 		if entry.Credential != nil {
-			e.Log(entry.Credential.ID, ledger.Event{Kind: ledger.BecameValue})
+			e.Transition(entry.Credential.ID, ledger.Event{Kind: ledger.BecameValue})
 		}
 	}
 }
@@ -107,7 +107,7 @@ func (e *Editor) conserve() {
 			lose = append(lose, old.Previous) // Only a further change displaces it.
 		}
 		for _, data := range lose {
-			if len(data) > 0 && !r.Holds(name, data) {
+			if len(data) > 0 && !r.Has(name, data) {
 				r.SetAside = append(r.SetAside, record.Aside{Key: name, Data: data, From: record.RecordSide, At: e.Now.UTC()})
 			}
 		}

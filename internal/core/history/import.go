@@ -44,7 +44,7 @@ func Import(place Place, exported *record.Record, now time.Time) (*record.Record
 			"to use them and set the present ones aside, run `holdfast resolve %s -n %s --take backup`", place.Name, prose.Quote(differing...), next.Holder, cmp.Or(place.Record, place.Secret).Namespace)
 	}
 	for _, a := range exported.SetAside {
-		if !next.Holds(a.Key, a.Data) {
+		if !next.Has(a.Key, a.Data) {
 			next.SetAside, changed = append(next.SetAside, record.Aside{Key: a.Key, Data: a.Data, From: a.From, At: a.At}), true
 		}
 	}

@@ -1,6 +1,6 @@
 // Package history finds the copies of an object's values and merges them.
 //
-// Three places remember a value: the record, the stamp on the Secret, and the object's status. Any of them
+// Three copies remember a value: the record, the stamp on the Secret, and the object's status. Any of them
 // can be deleted or restored from an old backup, and a rename leaves further copies behind.
 package history
 

@@ -39,9 +39,9 @@ type Predecessor struct {
 
 // Run looks first where the status says, then in the object's other former places, and then where spec.renamedFrom says.
 func (s Search) Run() (Predecessor, *unready.Problem) {
-	own, namesake, problem := s.ownPlaces()
-	if own != nil || problem != nil {
-		return Predecessor{Record: own}, problem
+	left, namesake, problem := s.ownPlaces()
+	if left != nil || problem != nil {
+		return Predecessor{Record: left}, problem
 	}
 	// An object that is created again with another spec.secret.name has only its name and its
 	// declarations to go by. Those are reason enough to copy values, unless it says where they are.
@@ -52,28 +52,61 @@ func (s Search) Run() (Predecessor, *unready.Problem) {
 	return named, problem
 }
 
-// ownPlaces returns the record that the object is known to have left or, failing that, one that an earlier object of its name did.
-func (s Search) ownPlaces() (own, namesake *record.Record, _ *unready.Problem) {
+// standing is what a former place under the object's name is to it.
+type standing int
+
+const (
+	// irrelevant is older than the target, or someone else's.
+	irrelevant standing = iota
+	// changedSince is the Secret in use, which has changed since the target got its values.
+	changedSince
+	// lastPublished is where the status says that the values are.
+	lastPublished
+	// own is one that this object, or the history that it carries on, has left.
+	own
+	// namesakes was left by an earlier object of the same name, and has a value that this one declares.
+	namesakes
+)
+
+func (s Search) standingOf(there *record.Record, inStatus bool) standing {
 	obj, here := s.Object, s.Here.Merged
+	related, targetIsOurs := here != nil && there.Lineage == here.Lineage, HeldBy(obj, here)
+	switch {
+	case inStatus && related && MovedOn(there, here) && (!s.Here.Rendered() || !anyIs(here, there, Ahead)):
+		return changedSince
+	case related && there.Sequence <= here.Sequence && (!inStatus || targetIsOurs):
+		return irrelevant
+	case inStatus:
+		return lastPublished
+	case !HeldBy(obj, there), !related && targetIsOurs:
+		return irrelevant
+	case related, there.Lineage == obj.Status.Published.Lineage, PublishedBy(obj, there):
+		return own
+	case len(obj.Status.Values) == 0 && s.Spec.Any(func(name string) bool { return there.Values[name].Version > 0 }):
+		return namesakes
+	}
+	return irrelevant
+}
+
+// ownPlaces returns the record that the object is known to have left or, failing that, one that an earlier object of its name did.
+func (s Search) ownPlaces() (left, namesake *record.Record, _ *unready.Problem) {
 	for _, place := range s.Former {
-		there, last, problem := s.formerRecord(place)
+		there, inStatus, problem := s.formerRecord(place)
 		if problem != nil {
 			return nil, nil, problem
 		}
 		if there == nil {
 			continue
 		}
-		related := here != nil && there.Lineage == here.Lineage
-		switch {
-		case last && related && MovedOn(there, here) && (!s.Here.Rendered() || !anyIs(here, there, Ahead)):
-			return there, nil, nil // The former Secret is the one in use, and has changed since the target got its values.
-		case related && there.Sequence <= here.Sequence && (!last || HeldBy(obj, here)):
-		case last:
+		switch s.standingOf(there, inStatus) {
+		case irrelevant:
+		case changedSince:
+			return there, nil, nil
+		case lastPublished:
 			return s.latest(there), nil, nil
-		case !HeldBy(obj, there), !related && HeldBy(obj, here):
-		case related, there.Lineage == obj.Status.Published.Lineage, PublishedBy(obj, there):
-			own = laterRecord(own, there)
-		case len(obj.Status.Values) == 0 && s.Spec.Any(func(name string) bool { return there.Values[name].Version > 0 }):
+		case own:
+			left = laterRecord(left, there)
+		case namesakes:
 			if namesake != nil && namesake.Lineage != there.Lineage && s.Spec.RenamedFrom == "" {
 				return nil, nil, unready.Because(v1alpha1.ValueMissingReason,
 					"earlier objects of this name left both Secret %q and Secret %q; set spec.renamedFrom to the one whose values you want, or give this object another name", namesake.Secret, place.Name)
@@ -81,8 +114,8 @@ func (s Search) ownPlaces() (own, namesake *record.Record, _ *unready.Problem) {
 			namesake = laterRecord(namesake, there)
 		}
 	}
-	if own != nil {
-		return s.latest(own), nil, nil
+	if left != nil {
+		return s.latest(left), nil, nil
 	}
 	return nil, namesake, nil
 }

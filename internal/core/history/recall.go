@@ -96,7 +96,7 @@ func (s stamped) add(name string) {
 		if !theirs.Lost() && !bytes.Equal(theirs.Data, ours.Data) {
 			s.Differing = append(s.Differing, name)
 		}
-	case s.publishedTwin(name, ours, theirs):
+	case s.showsTwin(name, ours, theirs), s.hidesTwin(name, ours, theirs):
 		ours = record.Entry{Info: theirs.Info, Data: theirs.Data, Previous: ours.Previous, PreviousEncoding: ours.PreviousEncoding}
 		s.Merged.Changes, s.Merged.RestartToken, s.Merged.Digest = s.Stamp.Changes, s.Stamp.RestartToken, ""
 	case s.skipped(name, ours, theirs):
@@ -120,15 +120,21 @@ func (s stamped) unedited(name string, ours, theirs record.Entry) record.Entry {
 	return theirs
 }
 
-// publishedTwin is for a record that was deleted or restored around a rotation, so that one version was made twice.
-// It reports whether the Secret shows the other one. Of a hidden value, only the digest of the Secret's data can tell.
-func (s stamped) publishedTwin(name string, ours, theirs record.Entry) bool {
-	if !theirs.Lost() {
-		return Compare(ours, theirs) == Forked && s.mayBeTwin(name, ours, theirs) && s.live().Manages(name)
+// showsTwin is for a record that was deleted or restored around a rotation, so that one version was made twice.
+// It reports whether the Secret's key is the other one, and that is the one in use.
+func (s stamped) showsTwin(name string, ours, theirs record.Entry) bool {
+	return Compare(ours, theirs) == Forked && s.mayBeTwin(name, ours, theirs) && s.live().Manages(name)
+}
+
+// hidesTwin is showsTwin for a hidden value. Only the templates have its bytes, so only the digest of the Secret's data can tell.
+func (s stamped) hidesTwin(name string, ours, theirs record.Entry) bool {
+	hiddenAndRotated := !slices.Contains(s.Stamp.Keys, name) && theirs.Version > 1 && theirs.Credential == nil
+	sameVersion := !ours.Lost() && ours.Version == theirs.Version && ours.Encoding == theirs.Encoding
+	if !hiddenAndRotated || !sameVersion || !s.mayBeTwin(name, ours, theirs) {
+		return false
 	}
-	hidden := theirs.Version > 1 && theirs.Credential == nil && !slices.Contains(s.Stamp.Keys, name)
-	return hidden && !ours.Lost() && ours.Version == theirs.Version && ours.Encoding == theirs.Encoding && s.mayBeTwin(name, ours, theirs) &&
-		s.Stored.Sequence == s.Stamp.Sequence && s.Stored.Digest != "" && s.Stored.Digest != record.KeysDigest(s.place.Secret.Data, s.Stamp.AllKeys())
+	samePublication := s.Stored.Sequence == s.Stamp.Sequence && s.Stored.Digest != ""
+	return samePublication && s.Stored.Digest != record.KeysDigest(s.place.Secret.Data, s.Stamp.AllKeys())
 }
 
 // mayBeTwin reports whether, of two copies of one version, the record's is not the one that was last published.
@@ -150,7 +156,8 @@ func (s stamped) mayBeTwin(name string, ours, theirs record.Entry) bool {
 // skipped is for a controller that took the Secret's version for unpublished while another was publishing it.
 // It reports whether the record's later version therefore has the wrong previous one.
 func (s stamped) skipped(name string, ours, theirs record.Entry) bool {
-	if theirs.Lost() || ours.Lost() || Compare(ours, theirs) != Ahead || ours.Replaces >= theirs.Version || ours.Replaces == 0 && len(ours.Previous) == 0 {
+	replacesAnEarlier := ours.Replaces < theirs.Version && (ours.Replaces > 0 || len(ours.Previous) > 0)
+	if theirs.Lost() || ours.Lost() || Compare(ours, theirs) != Ahead || !replacesAnEarlier {
 		return false
 	}
 	// A certificate that is signed again, or a public key in a new encoding, keeps the earlier previous value on purpose.

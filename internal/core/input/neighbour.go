@@ -29,7 +29,7 @@ func (n Neighbour) place() history.Place {
 // published reports whether a reader may take a key of a Secret that has an Owner. Someone
 // replaces that Secret with a typo in it, and for a moment it is there for all to read. The stamp
 // may have gone with the edit, so the record and the Owner's status have the last word.
-func (n Neighbour) published(catalogue spec.Catalogue, key string, abroad bool) bool {
+func (n Neighbour) published(catalogue spec.Catalogue, key string, crossNamespace bool) bool {
 	last, place := n.Owner.Status.Published, n.place()
 	c := place.Copies()
 	if last.SecretName != n.Secret.Name {
@@ -39,7 +39,7 @@ func (n Neighbour) published(catalogue spec.Catalogue, key string, abroad bool) 
 	}
 	_, isTemplate := n.Owner.Spec.Secret.Template[key]
 	if !isTemplate && !c.Stamp.Wrote(key) && !slices.Contains(last.Keys, key) && !catalogue.Of(n.Owner).Declares(key) {
-		return !abroad || c.Stamp != nil || last.SecretName != "" // Another writer's key.
+		return !crossNamespace || c.Stamp != nil || last.SecretName != "" // Another writer's key.
 	}
 	isCurrent := func(h record.Header) bool {
 		return last.Lineage == "" || h.Lineage == last.Lineage && h.Sequence >= last.Sequence

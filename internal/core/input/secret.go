@@ -44,14 +44,14 @@ const notAsPublished = "is not as its GeneratedSecret published it, which has ye
 func (all Neighbours) Read(d draft.Draft, source v1alpha1.SecretSource, key string) ([]byte, *Miss) {
 	reader, catalogue := d.Object.Namespace, d.Spec.Catalogue
 	name := spec.SecretName(source, reader)
-	n, abroad := all.Secrets[name], name.Namespace != reader
+	n, crossNamespace := all.Secrets[name], name.Namespace != reader
 	miss := func(reason, why string) *Miss {
 		return &Miss{unready.Because(reason, "%s %s", prose.SecretKey(source, key), why), why == notAsPublished}
 	}
 	switch {
-	case abroad && all.Confined:
+	case crossNamespace && all.Confined:
 		return nil, miss(v1alpha1.AccessDeniedReason, "is out of reach of a controller that watches one namespace")
-	case abroad && (n.Owner == nil || !tenancy.SharesKey(n.Owner.Spec.ShareWith, reader, all.Labels, key) || catalogue.Hides(n.Owner, key)):
+	case crossNamespace && (n.Owner == nil || !tenancy.SharesKey(n.Owner.Spec.ShareWith, reader, all.Labels, key) || catalogue.Hides(n.Owner, key)):
 		return nil, miss(v1alpha1.AccessDeniedReason, fmt.Sprintf("is not shared with namespace %q, if it exists; its GeneratedSecret must list that in spec.shareWith", reader))
 	case n.Secret == nil:
 		return nil, miss(v1alpha1.KeyNotFoundReason, "is missing, as there is no such Secret")
@@ -62,7 +62,7 @@ func (all Neighbours) Read(d draft.Draft, source v1alpha1.SecretSource, key stri
 	switch {
 	case !usable:
 		return nil, miss(v1alpha1.KeyNotFoundReason, "is missing, empty or SOPS ciphertext")
-	case n.Owner != nil && !n.published(catalogue, key, abroad), abroad && !n.sharedAsPublished(reader, all.Labels, key):
+	case n.Owner != nil && !n.published(catalogue, key, crossNamespace), crossNamespace && !n.sharedAsPublished(reader, all.Labels, key):
 		return nil, miss(v1alpha1.KeyNotFoundReason, notAsPublished)
 	}
 	return data, nil
@@ -96,7 +96,8 @@ func FromSecrets(d draft.Draft, all Neighbours) (fetched Fetched, needs stage.Ne
 	copies := d.Spec.Where(func(name string) bool { return d.Spec.Parts[name].FromSecret != nil })
 	for _, name := range copies {
 		data, miss := all.Read(d, d.Spec.Parts[name].FromSecret.SecretSource, d.Spec.SourceKey(name))
-		if fetched[name] = data; miss != nil || all.mayRollBack(d, name, data) {
+		fetched[name] = data
+		if miss != nil || all.mayRollBack(d, name, data) {
 			unsettled[sourceOf(d, name)] = true
 		}
 		if miss != nil && !miss.Unpublished {

@@ -40,7 +40,7 @@ func conclude(f Facts, p progress) progress {
 	if !unsaved && !p.draft.HasUnsavedAsides() {
 		return p.do(WriteStore{*toStore})
 	}
-	_, next, problem := p.draft.Rewind(first).Seal()
+	_, next, problem := p.draft.WithRecordOf(first).Seal()
 	if problem != nil {
 		return p.fail(problem)
 	}
@@ -58,7 +58,8 @@ type rendered struct {
 // render seals the draft, since the stamp has the record's sequence, and decides the write of the Secret.
 func (p progress) render(options publish.Options) (_ progress, r rendered, problem *unready.Problem) {
 	d, content, needs := publish.Prepare(p.draft, options)
-	if p = p.with(d, needs); needs.Stops(stage.Changes) {
+	p = p.with(d, needs)
+	if needs.Stops(stage.Changes) {
 		return p, r, needs.Problem(stage.Changes)
 	}
 	if p.draft, r.record, problem = d.Seal(); problem != nil {
@@ -83,14 +84,15 @@ func (p progress) publish(f Facts, r rendered) (progress, *unready.Problem) {
 	}
 	credential.SetDeadlines(e)
 	d, next, problem := e.Seal()
-	if p.draft = d; problem != nil {
+	p.draft = d
+	if problem != nil {
 		return p, problem
 	}
 
 	values, needs := report.Values(d, p.health)
 	action := Publish{
-		Trial: next != nil && publish.SupersedesLastGood(d, r.Write != nil),
-		Save:  Save{d.Target, next}, Secret: r.Write, Rollout: rollout, Status: &Status{r.Published, values},
+		DryRun: next != nil && publish.SupersedesLastGood(d, r.Write != nil),
+		Save:   Save{d.Target, next}, Secret: r.Write, Rollout: rollout, Status: &Status{r.Published, values},
 	}
 	var refusals []string
 	if r.Write != nil {
@@ -101,7 +103,7 @@ func (p progress) publish(f Facts, r rendered) (progress, *unready.Problem) {
 	}
 	action.Refusals = prose.FirstFew(refusals, ". ")
 	if problem := cmp.Or(p.needs.Problem(stage.Readiness), mirror); problem != nil || p.needs.Awaits(stage.Readiness) {
-		return p.with(d, needs).do(held(action, problem)), nil
+		return p.with(d, needs).do(withOutcome(action, problem)), nil
 	}
 	return p.with(d, needs).do(action), nil
 }

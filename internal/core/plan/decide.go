@@ -60,7 +60,8 @@ type step func(Facts, progress) progress
 // run takes steps until one decides.
 func run(f Facts, p progress, steps ...step) progress {
 	for _, next := range steps {
-		if p = next(f, p); p.action != nil {
+		p = next(f, p)
+		if p.action != nil {
 			break
 		}
 	}
@@ -75,7 +76,8 @@ func (p progress) with(d draft.Draft, needs stage.Needs) progress {
 
 // unless returns the progress after a stage that can fail.
 func (p progress) unless(d draft.Draft, problem *unready.Problem) progress {
-	if p.draft = d; problem != nil {
+	p.draft = d
+	if problem != nil {
 		return p.fail(problem)
 	}
 	return p
@@ -105,8 +107,9 @@ func (p progress) resolve() progress {
 		return p
 	}
 	if ruled, _ := p.draft.Ruled(); !ruled && p.found != nil {
-		taken := p.draft.Rewind(*p.found).TakeAsides()
-		p.draft, p.found = taken.Rewind(p.draft), &taken
+		// The bytes go into the record that would be stored. The rulings belong to the reconcile as a whole.
+		taken := p.draft.WithRecordOf(*p.found).TakeAsides()
+		p.draft, p.found = taken.WithRecordOf(p.draft), &taken
 	}
 	switch ruled, unruled := p.draft.Ruled(); {
 	case unruled != nil:
@@ -157,7 +160,7 @@ func (p progress) decision() Decision {
 		p.needs = p.needs.And(needs)
 	}
 	if d := p.soFar(); left.Text != "" && !d.Waits() {
-		p.action = held(p.action, left.Before(d.Problem()))
+		p.action = withOutcome(p.action, left.Before(d.Problem()))
 	}
 	return Decision{Action: p.action, Issue: p.needs.Issue, WakeAt: p.needs.WakeAt, expired: inUse.Text}
 }

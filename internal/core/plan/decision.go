@@ -64,9 +64,9 @@ type Save struct {
 
 // Publish brings a Secret in line with its record, in the order of its fields. Each write may be unnecessary.
 type Publish struct {
-	// Trial is true if the writes are the first for an edited spec, and are to be tried in a dry run. If a policy
-	// refuses them, decide again with the Refusal: once the record is stored, it has lost the last good spec.
-	Trial bool
+	// DryRun is true if the writes are the first for an edited spec, and are to be tried in a dry run. If a policy
+	// refuses them, decide again with the Denial: once the record is stored, it has lost the last good spec.
+	DryRun bool
 	// Save has the place of all the writes. That is the last good Secret's, and not the target, while a rename is held up.
 	Save    Save
 	Secret  *publish.SecretWrite
@@ -156,8 +156,8 @@ func stop(problem *unready.Problem, save Save) Action {
 	return Fail{problem, save}
 }
 
-// held returns an action that reports a problem in place of its own outcome or, for nil, waits. Its writes stay.
-func held(action Action, problem *unready.Problem) Action {
+// withOutcome returns an action that reports a problem in place of its own outcome or, for nil, waits. Its writes stay.
+func withOutcome(action Action, problem *unready.Problem) Action {
 	if publication, ok := action.(Publish); ok {
 		publication.Hold = &stage.Hold{Stops: stage.Readiness, Problem: problem}
 		return publication

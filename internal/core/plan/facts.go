@@ -43,8 +43,8 @@ type Facts struct {
 	Neighbours input.Neighbours
 	Issuing    credential.Issuing
 
-	// Refusal, if set, is why the API server did not admit the Trial of an earlier Publish.
-	Refusal *unready.Problem
+	// Denial, if set, is why the API server did not admit the DryRun of an earlier Publish.
+	Denial *unready.Problem
 	// Answers are those to earlier Asks.
 	Answers ask.Answers
 

@@ -45,11 +45,12 @@ func openLastGood(f Facts, present draft.Draft, mode draft.Mode) (l lastGood, fo
 	var kept bool
 	obj.Spec, kept = stored.LastSpec()
 	l.outdated = last.Lineage == stored.Lineage && stored.Sequence < last.Sequence
-	if l.guessed = !kept || obj.Spec.Undecodable != "" || l.outdated && last.Generation == f.Object.Generation; l.guessed {
+	l.guessed = !kept || obj.Spec.Undecodable != "" || l.outdated && last.Generation == f.Object.Generation
+	if l.guessed {
 		obj.Spec = guessSpec(present, stored, place.Secret, stamp)
 	}
 	obj.Spec.Secret.Name, obj.Spec.Secret.RecordLabels = place.Name, present.Spec.Secret.RecordLabels
-	if !opened || f.Refusal != nil {
+	if !opened || f.Denial != nil {
 		obj.Spec.Secret.RecordLabels = stored.Labels // The present ones may be what is wrong.
 	}
 	for name, value := range obj.Spec.Values {
@@ -93,7 +94,8 @@ func guessSpec(present draft.Draft, stored *record.Record, secret *corev1.Secret
 	maps.DeleteFunc(guess.Values, func(name string, _ v1alpha1.Value) bool {
 		return stored.Values[name].Version == 0 && stored.Values[name+".key"].Version == 0
 	})
-	if guess.Secret.Template = maps.Clone(present.Spec.Secret.Template); stamp != nil || len(status.Values) > 0 {
+	guess.Secret.Template = maps.Clone(present.Spec.Secret.Template)
+	if stamp != nil || len(status.Values) > 0 {
 		maps.DeleteFunc(guess.Secret.Template, func(key, _ string) bool { return !stamp.Wrote(key) && !slices.Contains(status.Published.Keys, key) })
 	}
 	return guess

@@ -86,7 +86,8 @@ func (f Facts) outlineOfNew(s *spec.Spec, name string) (entry record.Entry) {
 		return entry
 	}
 	entry.Origin, entry.CreatedAt, entry.MadeFor, entry.Source = v1alpha1.OriginGenerated, time.Unix(0, 0).UTC(), f.Object.UID, record.Source(f.Source)
-	if entry.Recipe, entry.Encoding = s.Settings(name); part.Deriver != nil {
+	entry.Recipe, entry.Encoding = s.Settings(name)
+	if part.Deriver != nil {
 		entry.Recipe, entry.Basis = part.Deriver.Recipe(), strings.Repeat("0", 2*sha256.Size)
 	}
 	return entry

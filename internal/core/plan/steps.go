@@ -29,14 +29,15 @@ func (f Facts) open() (draft.Draft, *unready.Problem) {
 
 func follow(f Facts, p progress) progress {
 	d, conflict := value.Follow(p.draft)
-	if p.draft, p.collected = credential.Collect(credential.Claim(d), f.Issuing.Results); p.collected {
+	p.draft, p.collected = credential.Collect(credential.Claim(d), f.Issuing.Results)
+	if p.collected {
 		// A credential's secret exists nowhere else, so nothing may come between it and the record.
 		_, next, problem := p.draft.Seal()
 		return p.do(stop(problem, Save{f.Target, next}))
 	}
 	// Not what comes from stores, which stays there: a reconcile that fails must not get ahead of the Secret.
 	p.found = new(p.draft)
-	return p.unless(p.draft, cmp.Or(conflict, f.Refusal))
+	return p.unless(p.draft, cmp.Or(conflict, f.Denial))
 }
 
 func survey(f Facts, p progress) progress {
@@ -45,7 +46,8 @@ func survey(f Facts, p progress) progress {
 	if !d.Spec.Suspend {
 		var recovery *replica.Write
 		p.stores, recovery, needs = replica.Survey(d, f.Stores)
-		if p = p.with(d, needs); recovery != nil {
+		p = p.with(d, needs)
+		if recovery != nil {
 			return p.do(WriteStore{*recovery})
 		}
 		p.fetched, needs = input.FromStores(d.Spec, f.FromStore, needs.Awaits(stage.Changes))
@@ -53,7 +55,8 @@ func survey(f Facts, p progress) progress {
 	}
 	copies, needs := input.FromSecrets(d, f.Neighbours)
 	p = p.with(d, needs)
-	if p.fetched = dict.Overlay(p.fetched, copies); p.needs.Stops(stage.Changes) || d.Spec.Suspend && needsBackends(d) {
+	p.fetched = dict.Overlay(p.fetched, copies)
+	if p.needs.Stops(stage.Changes) || d.Spec.Suspend && needsBackends(d) {
 		return p.holdStill()
 	}
 	return p
@@ -80,7 +83,8 @@ func pull(f Facts, p progress) progress {
 }
 
 func checkAbsent(f Facts, p progress) progress {
-	if p.pulled = new(p.draft); f.leavesToFlux(p.draft) {
+	p.pulled = new(p.draft)
+	if f.leavesToFlux(p.draft) {
 		return p.do(Wait{For: Flux})
 	}
 	return p.unless(value.CheckAbsent(p.draft))
@@ -95,16 +99,18 @@ func (f Facts) leavesToFlux(d draft.Draft) bool {
 
 func issue(f Facts, p progress) progress {
 	d := value.Obey(p.draft, p.stores)
-	if p.draft = d; !d.Spec.Suspend {
+	p.draft = d
+	if !d.Spec.Suspend {
 		p = p.maintain(f, d.Spec.Where(d.Spec.IsIssued))
 	}
 	if !d.Spec.Any(func(name string) bool { return d.Spec.IsIssued(name) && d.Entry(name).Lost() }) {
 		return p
 	}
 	// Until every credential is there, nothing is generated. Only the attempts are stored.
-	found := p.draft.Rewind(*p.found).Edit()
-	found.Note(func(r *record.Record) { r.Ledger = p.draft.Record().Ledger })
-	if p.found = &found.Draft; !found.LedgerChanged() {
+	found := p.draft.WithRecordOf(*p.found).Edit()
+	found.Update(func(r *record.Record) { r.Ledger = p.draft.Record().Ledger })
+	p.found = &found.Draft
+	if !found.LedgerChanged() {
 		return p.fail(p.needs.Problem(stage.Readiness))
 	}
 	_, next, problem := found.Seal()

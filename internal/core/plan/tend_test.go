@@ -46,7 +46,7 @@ func TestADeadlineFollowsTheSpecAsItStands(t *testing.T) {
 	for grace, revokes := range map[v1alpha1.GracePeriod]bool{"1m": true, "0s": true, "3m": false, "": false, v1alpha1.Forever: false} {
 		f, obj := retiredFacts(grace, true)
 		f.Places[0].Rival, f.Holders = obj.Name, map[string]*v1alpha1.GeneratedSecret{obj.Name: obj}
-		require.Equal(t, revokes, credential.Tend(f).Revoke, "grace period %q", grace)
+		require.Equal(t, revokes, credential.Tend(f).Action == credential.Revoke, "grace period %q", grace)
 	}
 }
 
@@ -66,7 +66,7 @@ func TestACredentialWithNoSuccessorStaysWhileItIsDeclared(t *testing.T) {
 		tc.edit(obj)
 		f.Declarers = []v1alpha1.GeneratedSecret{*obj}
 		require.True(t, f.AwaitsReturn())
-		require.Equal(t, tc.revokes, credential.Tend(f).Revoke, name)
+		require.Equal(t, tc.revokes, credential.Tend(f).Action == credential.Revoke, name)
 	}
 }
 

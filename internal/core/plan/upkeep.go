@@ -48,7 +48,8 @@ func (p progress) keepUp(f Facts) progress {
 // lookAfter decides the upkeep. It leaves the action nil if there is none to be had.
 func (p progress) lookAfter(f Facts, last lastGood) progress {
 	d, _ := value.Follow(p.draft) // The keys in conflict stay as they are.
-	if p.draft, p.collected = credential.Collect(d, f.Issuing.Results); p.collected {
+	p.draft, p.collected = credential.Collect(d, f.Issuing.Results)
+	if p.collected {
 		if _, next, problem := p.draft.Seal(); problem == nil {
 			return p.do(Wait{Save: Save{d.Target, next}})
 		}
@@ -99,7 +100,7 @@ func (p progress) underProblem(problem *unready.Problem) Action {
 	if own := p.soFar().Problem(); own != nil && own.Reason == v1alpha1.ExpiredReason {
 		problem = unready.Because(own.Reason, "%s; also, %s", own.Message, problem.Message) // Only Renew finds that, so there is a problem.
 	}
-	action := held(p.action, problem)
+	action := withOutcome(p.action, problem)
 	publication, publishes := action.(Publish)
 	if !publishes {
 		return action

@@ -54,7 +54,8 @@ func render(d draft.Draft, frozen Frozen, hasPrevious func(name string) bool) (C
 	c, inputs := Content{map[string][]byte{}, map[string][]byte{}, map[string]bool{}}, map[string][]byte{}
 	for _, name := range d.Spec.Names {
 		entry, hidden := d.Entry(name), d.Spec.Parts[name].Hidden
-		if inputs[name] = entry.Data; !hidden {
+		inputs[name] = entry.Data
+		if !hidden {
 			c.values[name] = entry.Data
 		}
 		if !d.Spec.IsIssued(name) || entry.Credential == nil {
@@ -65,7 +66,8 @@ func render(d draft.Draft, frozen Frozen, hasPrevious func(name string) bool) (C
 			if d.Spec.HasKey(key) || len(key) > validation.DNS1123SubdomainMaxLength {
 				return c, unready.Invalid("spec.values.%s also gives the key %q, which is declared already or too long; rename one of them", name, key)
 			}
-			if inputs[key] = []byte(entry.Credential.Details[detail]); !hidden {
+			inputs[key] = []byte(entry.Credential.Details[detail])
+			if !hidden {
 				c.rendered[key] = inputs[key]
 			}
 		}
@@ -74,7 +76,8 @@ func render(d draft.Draft, frozen Frozen, hasPrevious func(name string) bool) (C
 	texts := maps.Clone(d.Spec.Secret.Template)
 	maps.DeleteFunc(texts, func(key, _ string) bool { return frozen[key] != nil })
 	rendered, err := templates.All(texts, inputs, func(name string) []byte {
-		if c.showPrevious[name] = true; hasPrevious(name) {
+		c.showPrevious[name] = true
+		if hasPrevious(name) {
 			return d.Entry(name).Previous
 		}
 		return nil
@@ -94,7 +97,8 @@ func showsAny(d draft.Draft, key string, holes []string) bool {
 		inputs := map[string][]byte{}
 		for _, name := range d.Spec.Names {
 			entry := d.Entry(name)
-			if inputs[name] = entry.Data; entry.Lost() || slices.Contains(holes, name) && d.Starting[name].Lost() {
+			inputs[name] = entry.Data
+			if entry.Lost() || slices.Contains(holes, name) && d.Starting[name].Lost() {
 				inputs[name] = standIn
 			}
 			for detail, text := range cmp.Or(entry.Credential, &record.Credential{}).Details {

@@ -38,7 +38,8 @@ func desiredSecret(d draft.Draft, content Content) *corev1.Secret {
 	}
 	maps.Copy(data, content.rendered)
 	for _, key := range d.All(draft.Disputed) {
-		if data[key] = d.Live.Data[key]; len(d.Live.Writers(key)) > 0 || data[key] == nil {
+		data[key] = d.Live.Data[key]
+		if len(d.Live.Writers(key)) > 0 || data[key] == nil {
 			delete(data, key)
 		}
 	}

@@ -12,19 +12,19 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
-// Parts names keys, labels and annotations of a Secret.
-type Parts struct {
+// Fields names keys, labels and annotations of a Secret.
+type Fields struct {
 	Keys, Labels, Annotations []string
 }
 
 // Empty reports whether nothing is named.
-func (p Parts) Empty() bool { return len(p.Keys)+len(p.Labels)+len(p.Annotations) == 0 }
+func (p Fields) Empty() bool { return len(p.Keys)+len(p.Labels)+len(p.Annotations) == 0 }
 
 // difference is how the live Secret departs from the desired one.
 type difference struct {
 	desired  *corev1.Secret
 	changed  []string // Keys that are absent or have other bytes.
-	dropped  Parts    // What Holdfast wrote and is to go.
+	dropped  Fields   // What Holdfast wrote and is to go.
 	metadata bool
 	recreate bool
 }
@@ -43,7 +43,7 @@ func compare(d draft.Draft, desired *corev1.Secret) difference {
 		data, present := live.Data[key]
 		return !present || !bytes.Equal(data, want)
 	})
-	diff.dropped = Parts{
+	diff.dropped = Fields{
 		Keys: dict.Where(live.Data, func(key string, _ []byte) bool {
 			_, wanted := desired.Data[key]
 			return !wanted && mayDrop(d, key, written)

@@ -13,8 +13,8 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
-// checkOthers refuses to overwrite what is not Holdfast's, or what someone would set right back.
-func checkOthers(e *draft.Editor, content Content, diff difference) *unready.Problem {
+// referOthers refuses to overwrite what is not Holdfast's, or what someone would set right back.
+func referOthers(e *draft.Editor, content Content, diff difference) *unready.Problem {
 	var clashes []string
 	for _, key := range diff.changed {
 		if enforcer := e.Enforcer(key); enforcer != "" && !e.Is(key, draft.Overruled) {

@@ -27,16 +27,18 @@ type Options struct {
 func Prepare(d draft.Draft, options Options) (draft.Draft, Content, stage.Needs) {
 	var needs stage.Needs
 	content, problem := Render(d, options.Frozen)
-	if needs.Stop(stage.Changes, problem); problem != nil {
+	needs.Stop(stage.Changes, problem)
+	if problem != nil {
 		return d, content, needs
 	}
 	e := d.Edit()
 	if len(options.Frozen) == 0 && d.Mode != draft.Repair {
-		if needs = notePrevious(e, content); needs.Stops(stage.Changes) {
+		needs = notePrevious(e, content)
+		if needs.Stops(stage.Changes) {
 			return d, content, needs
 		}
 	}
-	e.Note(func(r *record.Record) { r.Type = secretType(d) })
+	e.Update(func(r *record.Record) { r.Type = secretType(d) })
 	noteData(e, content)
 	if !options.KeepSpec {
 		noteSpec(e)
@@ -54,7 +56,8 @@ func notePrevious(e *draft.Editor, content Content) (needs stage.Needs) {
 				"a template uses the previous value of %q, which is not in record %q; restore that from a backup, or, if nothing needs it any more, set rotation.gracePeriod to 0s", name, record.Name(e.Target.Name)))
 			break
 		}
-		if entry.PreviousInUse = shown && len(entry.Previous) > 0; entry.PreviousInUse {
+		entry.PreviousInUse = shown && len(entry.Previous) > 0
+		if entry.PreviousInUse {
 			needs.Wake(e.GraceEnd(name, entry.GraceFrom), e.Now)
 		}
 		e.Amend(name, entry)
@@ -95,7 +98,7 @@ func noteSpec(e *draft.Editor) {
 		kept.Values[name] = value
 	}
 	kept.Secret.Name, kept.Secret.RecordLabels = "", nil
-	e.Note(func(r *record.Record) {
+	e.Update(func(r *record.Record) {
 		r.Spec, _ = json.Marshal(kept) // It was decoded from JSON.
 		// Only Delete needs to know at once. Otherwise an object that is created again would cause a write for nothing.
 		if e.Mode == draft.Full && (e.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete || e.Stored == nil || e.Carried != nil || r.Digest != e.Stored.Digest) {

@@ -11,9 +11,9 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
-// checkRecreate is for a Secret that is immutable or has another type, and so must be
+// referRecreate is for a Secret that is immutable or has another type, and so must be
 // deleted and created again. It allows that only if nothing of anyone else's goes with it.
-func checkRecreate(e *draft.Editor, diff difference) *unready.Problem {
+func referRecreate(e *draft.Editor, diff difference) *unready.Problem {
 	if !diff.recreate {
 		return nil
 	}

@@ -63,7 +63,8 @@ func RollOut(d draft.Draft, writing bool, answers ask.Answers) (_ draft.Draft, _
 		if state.Token != token && state.Obstacle != ask.Missing {
 			restart, state = append(restart, workload), ask.WorkloadState{}
 		}
-		if done = done && state.Done; !state.Done && (state.Obstacle != "" || overdue) {
+		done = done && state.Done
+		if !state.Done && (state.Obstacle != "" || overdue) {
 			obstacles = append(obstacles, workload.String()+" "+cmp.Or(state.Obstacle, "is not through after "+stuckAfter.String()))
 		}
 	}
@@ -72,7 +73,7 @@ func RollOut(d draft.Draft, writing bool, answers ask.Answers) (_ draft.Draft, _
 	case !needs.Ask.Empty():
 	case done:
 		e := d.Edit()
-		e.Note(endRollout)
+		e.Update(endRollout)
 		return e.Draft, nil, needs
 	case len(obstacles) > 0:
 		rollout.Reason = v1alpha1.RolloutStuckReason
@@ -106,12 +107,13 @@ func noteData(e *draft.Editor, content Content) {
 		changed = changed && last != sum
 	}
 	restarts := changed && mayHaveBeenRead(e.Draft) || isBackFromDeletion(e.Draft)
-	e.Note(func(r *record.Record) {
+	e.Update(func(r *record.Record) {
 		if restarts {
 			r.Changes, r.RollingSince = r.Changes+1, e.Now.UTC()
 			r.RestartToken = fmt.Sprintf("%d-%.8s", r.Changes, record.ShortDigest(e.Nonce))
 		}
-		if r.Digest = sum; len(e.Spec.Rollout) == 0 {
+		r.Digest = sum
+		if len(e.Spec.Rollout) == 0 {
 			endRollout(r)
 		}
 	})

@@ -21,7 +21,7 @@ type SecretWrite struct {
 	Desired *corev1.Secret
 	// Remove is what to take out first. It is no longer declared, and an apply
 	// would leave it because another writer manages it too.
-	Remove Parts
+	Remove Fields
 	// Leave names keys of Desired that are not to be applied. They are right already, and a program
 	// applies them: if Holdfast managed them too, the API server would refuse that program's next change.
 	Leave []string
@@ -44,7 +44,7 @@ type Result struct {
 // Secret decides the write for a sealed draft, and sets aside what that would overwrite.
 func Secret(d draft.Draft, content Content) (draft.Draft, Result, *unready.Problem) {
 	diff, e := compare(d, desiredSecret(d, content)), d.Edit()
-	if problem := cmp.Or(checkOthers(e, content, diff), checkResult(d.Live.Secret, diff.desired, diff.dropped.Keys), checkRecreate(e, diff)); problem != nil {
+	if problem := cmp.Or(referOthers(e, content, diff), checkResult(d.Live.Secret, diff.desired, diff.dropped.Keys), referRecreate(e, diff)); problem != nil {
 		return e.Draft, Result{}, problem
 	}
 	setAside, problem := preserve(e, overwritten(d, diff)...)
@@ -74,7 +74,8 @@ func Secret(d draft.Draft, content Content) (draft.Draft, Result, *unready.Probl
 		result.Published.Reasserted = true
 	}
 	result.Write = writeFor(d, diff)
-	if result.Write.SetAside = setAside; unchanged {
+	result.Write.SetAside = setAside
+	if unchanged {
 		result.Write.Undoes = editors(d.Live, diff.changed)
 	}
 	return e.Draft, result, nil
@@ -101,7 +102,7 @@ func writeFor(d draft.Draft, diff difference) *SecretWrite {
 	}
 	// A key that Holdfast gave back to an adopted Secret is its alone too, but was never applied.
 	goesWithApply := func(key string) bool { return oursAlone(ownership.Key)(key) && d.Stamp.Wrote(key) }
-	w.Remove = Parts{
+	w.Remove = Fields{
 		Keys:        slices.DeleteFunc(slices.Clone(diff.dropped.Keys), goesWithApply),
 		Labels:      slices.DeleteFunc(slices.Clone(diff.dropped.Labels), oursAlone(ownership.Label)),
 		Annotations: slices.DeleteFunc(slices.Clone(diff.dropped.Annotations), oursAlone(ownership.Annotation)),

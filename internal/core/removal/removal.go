@@ -17,13 +17,22 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
+// Action is what becomes of a Secret.
+type Action int
+
+const (
+	// Leave does not touch it.
+	Leave Action = iota
+	// Delete deletes it.
+	Delete
+	// Unstamp leaves it to whoever else uses it, without its stamp.
+	Unstamp
+)
+
 // Removal is what deletionPolicy Delete does to one place, in the order of its fields.
 type Removal struct {
-	// Secret is true if the Secret is to be deleted.
-	Secret bool
-	// Stamp is true if the Secret stays. Its stamp is to go, and so are Keys, whose credentials end.
-	// Return has the adopted keys that Holdfast had taken out of it.
-	Stamp  bool
+	Secret Action
+	// Keys and Return are for Unstamp. Keys go too, because their credentials end. Return has the adopted keys that Holdfast had taken out.
 	Keys   []string
 	Return map[string][]byte
 	// Remains, unless nil, is what the record is cut down to: a
@@ -104,7 +113,8 @@ func remove(m history.Memory, place history.Place, values map[string]v1alpha1.Va
 	live := ownership.Of(place.Secret, appliers)
 	shared := m.Merged.Adopted || live.Flux != "" || live.Owner != "" ||
 		slices.ContainsFunc(dict.Keys(live.Data), func(key string) bool { return !m.Stamp.Wrote(key) || live.Edited(key) })
-	if removal.Secret = !shared; removal.Secret {
+	if !shared {
+		removal.Secret = Delete
 		return removal
 	}
 	removal.Return = map[string][]byte{}
@@ -115,7 +125,7 @@ func remove(m history.Memory, place history.Place, values map[string]v1alpha1.Va
 		}
 	}
 	removal.Keys = slices.DeleteFunc(removal.Keys, func(key string) bool { return !m.Stamp.Wrote(key) || live.Edited(key) })
-	removal.Stamp = true
+	removal.Secret = Unstamp
 	if isImmutable(place.Secret) {
 		removal.Keys = nil
 	}

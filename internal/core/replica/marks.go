@@ -13,7 +13,7 @@ import (
 
 // mark returns the bookkeeping that goes to a store with a value.
 func (all Stores) mark(d draft.Draft, s *Store, name string) *storeentry.Mark {
-	here, there := d.Entry(name), s.Held[name]
+	here, there := d.Entry(name), s.Values[name]
 	mark := &storeentry.Mark{Revision: here.Revision, Time: madeAt(here), Generated: !here.Verbatim, Line: all.line(d, name)}
 	switch last, synced := s.LastAgreed(name, here); {
 	case there.Mark == nil:

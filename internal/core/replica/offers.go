@@ -13,7 +13,7 @@ import (
 // Offers reports whether the store holds a copy of a derived value that may be ahead of the record's.
 func (s *Store) Offers(d draft.Draft, name string) bool {
 	here := d.Entry(name)
-	there, held := s.Held[name]
+	there, held := s.Values[name]
 	if !held || bytes.Equal(here.Data, there.Data) {
 		return false
 	}
@@ -36,6 +36,6 @@ func (all Stores) overwrites(d draft.Draft, s *Store, name string) bool {
 		return d.Is(name, draft.Made) || !s.Offers(d, name)
 	}
 	// A mirror follows the deciding store, in whose marks time only rises.
-	mark := s.Held[name].Mark
-	return bytes.Equal(deciding.Held[name].Data, here.Data) && (!s.Offers(d, name) || mark != nil && mark.Time.Before(madeAt(here)))
+	mark := s.Values[name].Mark
+	return bytes.Equal(deciding.Values[name].Data, here.Data) && (!s.Offers(d, name) || mark != nil && mark.Time.Before(madeAt(here)))
 }

@@ -22,7 +22,7 @@ func Pull(d draft.Draft, stores Stores) (_ draft.Draft, problem *unready.Problem
 	e := d.Edit()
 	for _, s := range stores {
 		for _, name := range s.decides {
-			switch _, held := s.Held[name]; {
+			switch _, held := s.Values[name]; {
 			case !held:
 			case e.Spec.IsDerived(name):
 				s.refillDerived(e, name)
@@ -35,7 +35,7 @@ func Pull(d draft.Draft, stores Stores) (_ draft.Draft, problem *unready.Problem
 		return e.Draft, problem
 	}
 	for _, s := range stores {
-		for _, name := range dict.Keys(s.Held) {
+		for _, name := range dict.Keys(s.Values) {
 			if !s.isDeciding(name) && !e.Spec.IsDerived(name) {
 				s.pullFromMirror(e, name)
 			}
@@ -45,7 +45,7 @@ func Pull(d draft.Draft, stores Stores) (_ draft.Draft, problem *unready.Problem
 }
 
 func (s *Store) pull(e *draft.Editor, name string) *unready.Problem {
-	there := s.Held[name]
+	there := s.Values[name]
 	if reencoded := e.Reencoded(name, e.Entry(name)); bytes.Equal(reencoded.Data, there.Data) {
 		e.Change(name, reencoded, draft.Found) // Another cluster got the same edit first.
 	}
@@ -114,7 +114,7 @@ func (s *Store) settle(e *draft.Editor, name, conflict string) (taken bool, _ *u
 }
 
 func (s *Store) dispute(name string) draft.Dispute {
-	return draft.Dispute{Key: name, From: record.StoreSide, Data: s.Held[name].Data}
+	return draft.Dispute{Key: name, From: record.StoreSide, Data: s.Values[name].Data}
 }
 
 // refer returns the ruling on a store's bytes. Against a store, the Secret and the record are one side, under either name.
@@ -141,7 +141,7 @@ func (s *Store) justAdopted(d draft.Draft, name string) bool {
 
 // refillDerived takes back the very version of a derived value that the cluster has lost. If its input now rotates, that is its previous value.
 func (s *Store) refillDerived(e *draft.Editor, name string) {
-	if here, mark := e.Entry(name), s.Held[name].Mark; here.Lost() && here.Version > 0 && mark != nil && mark.Generated && mark.Time.Equal(here.CreatedAt) {
+	if here, mark := e.Entry(name), s.Values[name].Mark; here.Lost() && here.Version > 0 && mark != nil && mark.Generated && mark.Time.Equal(here.CreatedAt) {
 		next := s.Agreed(name, s.Taken(e.Draft, name))
 		next.Recipe = cmp.Or(here.Recipe, e.Spec.Parts[name].Deriver.Recipe())
 		e.Change(name, next, draft.Found)
@@ -150,7 +150,7 @@ func (s *Store) refillDerived(e *draft.Editor, name string) {
 
 // pullFromMirror takes a mirror's bytes if someone has ruled for them. The deciding store then follows, as after a rotation.
 func (s *Store) pullFromMirror(e *draft.Editor, name string) {
-	data := s.Held[name].Data
+	data := s.Values[name].Data
 	if a, _ := e.Aside(name, data); a.Ruling == record.StoreSide && !bytes.Equal(e.Entry(name).Data, data) {
 		e.Choose(name, data, v1alpha1.OriginAdopted)
 	}
@@ -159,7 +159,7 @@ func (s *Store) pullFromMirror(e *draft.Editor, name string) {
 // Taken returns the entry for a value with the store's bytes. If the cluster has only lost its
 // copy of that very version, nothing has changed: no new version, no event and no restart.
 func (s *Store) Taken(d draft.Draft, name string) record.Entry {
-	old, next, mark := d.Entry(name), s.asNewVersion(d, name), s.Held[name].Mark
+	old, next, mark := d.Entry(name), s.asNewVersion(d, name), s.Values[name].Mark
 	switch {
 	case !old.Lost() || old.Version == 0:
 		return next
@@ -173,7 +173,7 @@ func (s *Store) Taken(d draft.Draft, name string) record.Entry {
 }
 
 func (s *Store) asNewVersion(d draft.Draft, name string) record.Entry {
-	old, there := d.Entry(name), s.Held[name]
+	old, there := d.Entry(name), s.Values[name]
 	if last, synced := s.LastAgreed(name, old); there.Mark == nil || !old.Lost() && there.Mark.Time.Equal(last.Made) {
 		next := d.Successor(name, old, there.Data, v1alpha1.OriginAdopted) // No Holdfast wrote these bytes.
 		if synced {

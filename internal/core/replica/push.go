@@ -18,14 +18,15 @@ import (
 func Push(d draft.Draft, stores Stores) (_ draft.Draft, first *Write, needs stage.Needs) {
 	e := d.Edit()
 	for _, s := range stores {
-		if s.Held == nil {
+		if s.Values == nil {
 			continue
 		}
 		changes, generated := map[string]storeentry.Value{}, []string(nil)
 		for _, name := range s.keeps {
-			here, there := e.Entry(name), s.Held[name]
+			here, there := e.Entry(name), s.Values[name]
 			mayWrite, problem := stores.makeWay(e, s, name)
-			if needs.Stop(stage.NewValues, problem); !mayWrite {
+			needs.Stop(stage.NewValues, problem)
+			if !mayWrite {
 				continue
 			}
 			// A refused revision is written too, or a rebuilt cluster would carry it out.
@@ -48,7 +49,7 @@ func Push(d draft.Draft, stores Stores) (_ draft.Draft, first *Write, needs stag
 // makeWay reports whether a store may be given the record's value, and sets aside what it would lose.
 func (all Stores) makeWay(e *draft.Editor, s *Store, name string) (bool, *unready.Problem) {
 	var problem *unready.Problem
-	switch here, there := e.Entry(name), s.Held[name]; {
+	switch here, there := e.Entry(name), s.Values[name]; {
 	case bytes.Equal(here.Data, there.Data):
 		e.Amend(name, s.Agreed(name, here))
 	case e.Spec.IsDerived(name) && !all.overwrites(e.Draft, s, name):
@@ -65,7 +66,7 @@ func (all Stores) makeWay(e *draft.Editor, s *Store, name string) (bool, *unread
 
 // makeWayInMirror refuses to overwrite what may be the only copy of a value.
 func (all Stores) makeWayInMirror(e *draft.Editor, s *Store, name string) *unready.Problem {
-	here, there := e.Entry(name), s.Held[name]
+	here, there := e.Entry(name), s.Values[name]
 	last, synced := s.LastAgreed(name, here)
 	ofOurLine := there.Mark != nil && (there.Mark.Line == all.line(e.Draft, name) || synced && there.Mark.Line == last.Line)
 	isOurs := ofOurLine || synced && s.untouchedSince(last) || bytes.Equal(there.Data, here.Previous)
@@ -90,7 +91,7 @@ func (all Stores) makeWayInMirror(e *draft.Editor, s *Store, name string) *unrea
 
 // forgetOthers makes a store that is dropped, and listed again later, a first contact.
 func (all Stores) forgetOthers(e *draft.Editor) {
-	if slices.ContainsFunc(all, func(s *Store) bool { return s.Held == nil }) {
+	if slices.ContainsFunc(all, func(s *Store) bool { return s.Values == nil }) {
 		return
 	}
 	for _, name := range e.Spec.Names {

@@ -28,7 +28,7 @@ func BeforeWrite(d, pulled draft.Draft, stores Stores) (first draft.Draft, unsav
 // The other way round, a lock that arrived in between would leave the store's bytes looking like an edit.
 func (s *Store) reencodeFirst(pulled *draft.Editor, name string, now record.Entry) {
 	was := pulled.Entry(name)
-	if now.Version != was.Version || now.Encoding == was.Encoding || !bytes.Equal(s.Held[name].Data, was.Data) || bytes.Equal(now.Data, was.Data) {
+	if now.Version != was.Version || now.Encoding == was.Encoding || !bytes.Equal(s.Values[name].Data, was.Data) || bytes.Equal(now.Data, was.Data) {
 		return
 	}
 	last := was.Synced[s.id]
@@ -39,7 +39,7 @@ func (s *Store) reencodeFirst(pulled *draft.Editor, name string, now record.Entr
 
 // followsUnsaved reports whether the store is to get bytes that are, or follow on from, an entry which the stored record lacks.
 func (s *Store) followsUnsaved(d draft.Draft, name string, was record.Entry) bool {
-	held := s.Held[name].Data
+	held := s.Values[name].Data
 	if was.Lost() || draft.Remakeable(was) || held == nil && !d.Is(name, draft.Made) || bytes.Equal(held, d.Entry(name).Data) {
 		return false
 	}

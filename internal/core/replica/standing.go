@@ -33,7 +33,7 @@ const (
 
 // standingOf compares a value's two copies. For forked, it also describes the conflict.
 func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
-	here, there := d.Entry(name), s.Held[name]
+	here, there := d.Entry(name), s.Values[name]
 	last, synced := s.LastAgreed(name, here)
 	// A snapshot of the store was restored, or another cluster wrote an old value back.
 	wentBack := synced && (s.reading.Entry.Time.Before(last.At) || there.Mark != nil && there.Mark.Time.Before(last.Made))
@@ -77,7 +77,7 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 // cannotBeTheLost reports whether a store's bytes cannot stand for a value that is lost. They are from before
 // it was generated, or before a program renewed it. Or they are an edit by hand, and it is locked.
 func (s *Store) cannotBeTheLost(d draft.Draft, name string) bool {
-	here, mark := d.Entry(name), s.Held[name].Mark
+	here, mark := d.Entry(name), s.Values[name].Mark
 	generated, renewed := here.Origin == v1alpha1.OriginGenerated, d.Spec.IsExisting(name) && here.Origin == v1alpha1.OriginAdopted && here.Version > 1
 	return (generated || renewed) && mark != nil && mark.Time.Before(here.CreatedAt) || generated && d.Spec.IsLocked(name) && (mark == nil || !mark.Generated)
 }
@@ -96,6 +96,6 @@ func (s *Store) awaitsEncoding(d draft.Draft, name string, last record.Sync) boo
 		return false
 	}
 	ours, ourErr := formatter.Reformat(here.Data, here.Encoding)
-	theirs, theirErr := formatter.Reformat(s.Held[name].Data, last.Encoding)
+	theirs, theirErr := formatter.Reformat(s.Values[name].Data, last.Encoding)
 	return ourErr == nil && theirErr == nil && bytes.Equal(ours, theirs)
 }

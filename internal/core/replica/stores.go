@@ -27,8 +27,8 @@ type Stores []*Store
 type Store struct {
 	// Title names it in messages.
 	Title string
-	// Held has the values that it holds of those that it is to keep. It is nil if that is not known.
-	Held map[string]storeentry.Value
+	// Values has what it holds of the values that it is to keep. It is nil if that is not known.
+	Values map[string]storeentry.Value
 
 	reading ask.Reading
 	index   int
@@ -74,7 +74,7 @@ func Survey(d draft.Draft, readings []ask.Reading) (stores Stores, recovery *Wri
 		case deleted:
 			problem = unready.StoreConflict("spec.stores[%d]: %s %s, and Holdfast does not take that for absent; bring it back, or choose another key", i, s.Title, r.Err.Message)
 		default:
-			if s.Held, err = s.layout.Read(r.Entry, s.keeps); err != nil {
+			if s.Values, err = s.layout.Read(r.Entry, s.keeps); err != nil {
 				problem = unready.StoreConflict("spec.stores[%d]: %s %s; choose another key, or the layout that fits it", i, s.Title, err)
 			}
 		}
@@ -104,13 +104,13 @@ func (s *Store) isDeciding(name string) bool {
 // first, and the next reconcile must know it for the successor of the record's. So such a value is not replaced.
 func (all Stores) Lacks(d draft.Draft, name string) bool {
 	s, here := all.Deciding(name), d.Entry(name)
-	return s != nil && !here.Lost() && !bytes.Equal(s.Held[name].Data, here.Data)
+	return s != nil && !here.Lost() && !bytes.Equal(s.Values[name].Data, here.Data)
 }
 
 // LastAgreed returns when the store last agreed with a record's entry, and whether what it holds now descends from that.
 func (s *Store) LastAgreed(name string, here record.Entry) (record.Sync, bool) {
 	last, synced := here.Synced[s.id]
-	mark := s.Held[name].Mark
+	mark := s.Values[name].Mark
 	return last, synced && last.Realm == record.ShortDigest(s.reading.Entry.Realm) && (mark == nil || mark.Continues(last.Line))
 }
 
@@ -120,7 +120,7 @@ func (s *Store) untouchedSince(last record.Sync) bool { return !s.reading.Entry.
 // Agreed returns an entry with the note that the store holds its bytes. An existing note that still holds is left alone.
 func (s *Store) Agreed(name string, here record.Entry) record.Entry {
 	now := record.Sync{Version: here.Version, At: s.reading.Entry.Time.UTC(), Realm: record.ShortDigest(s.reading.Entry.Realm)}
-	if mark := s.Held[name].Mark; mark != nil {
+	if mark := s.Values[name].Mark; mark != nil {
 		now.Made, now.Line = mark.Time, mark.Line
 	}
 	last, synced := here.Synced[s.id]

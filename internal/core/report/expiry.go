@@ -62,7 +62,8 @@ func firstExpiry(d draft.Draft, entryOf func(name string) record.Entry) (_ Expir
 		if entry.Credential != nil {
 			end = entry.Credential.Expires
 		}
-		if needs.Wake(end, d.Now); when.Passed(end, d.Now) {
+		needs.Wake(end, d.Now)
+		if when.Passed(end, d.Now) {
 			return Expiry{fmt.Sprintf("%q expired at %s", name, end.UTC().Format(time.RFC3339)), causeOfExpiry(d, name)}, needs
 		}
 	}

@@ -163,10 +163,10 @@ func (w *world) tend(key client.ObjectKey) {
 		return
 	}
 	w.wake(fate.WakeAt)
-	if fate.GiveUp {
+	if fate.Action == credential.GiveUp {
 		w.say("report %s as GivenUp, outside the namespace", key.Name)
 	}
-	if fate.Drop {
+	if fate.Action.Drops() {
 		w.say("delete listing %s", key.Name)
 		delete(w.listings, key)
 		delete(w.process.revoked, key.Name)
@@ -175,7 +175,7 @@ func (w *world) tend(key client.ObjectKey) {
 		w.writeListing(key, fate)
 	}
 	w.writeRecords(key.Namespace, fate.Records)
-	if fate.Revoke && !w.now.Before(w.process.retryAt[key.Name]) {
+	if fate.Action == credential.Revoke && !w.now.Before(w.process.retryAt[key.Name]) {
 		w.revoke(key, credential.Of(key.Name, *fate.Spec))
 	}
 	w.wake(w.process.retryAt[key.Name])

@@ -52,8 +52,8 @@ func (w *world) reconcile(key client.ObjectKey) {
 	}
 	facts := w.facts(obj)
 	d := w.decide(facts)
-	if action, _ := d.Action.(plan.Publish); action.Trial && w.failing["policy"] != "" {
-		facts.Refusal = &unready.Problem{Reason: meta.ReconciliationFailedReason, Message: "a policy refuses the Secret"}
+	if action, _ := d.Action.(plan.Publish); action.DryRun && w.failing["policy"] != "" {
+		facts.Denial = &unready.Problem{Reason: meta.ReconciliationFailedReason, Message: "a policy refuses the Secret"}
 		d = w.decide(facts)
 	}
 	w.wake(d.WakeAt)

@@ -99,10 +99,10 @@ func (w *world) wroteSecret(verb string, before *corev1.Secret) {
 
 func (w *world) remove(key client.ObjectKey, r removal.Removal) {
 	switch {
-	case r.Secret:
+	case r.Secret == removal.Delete:
 		w.say("delete secret %s", key.Name)
 		delete(w.secrets, key)
-	case r.Stamp:
+	case r.Secret == removal.Unstamp:
 		before, secret := w.current(key), w.current(key)
 		delete(secret.Annotations, v1alpha1.StampAnnotation)
 		delete(secret.Labels, v1alpha1.ManagedLabel)

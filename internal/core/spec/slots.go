@@ -45,7 +45,8 @@ func (c Catalogue) slotUses(obj *v1alpha1.GeneratedSecret) (uses []slotUse) {
 	for i, store := range obj.Spec.Stores {
 		entry := strings.ToLower(store.BackendRef.String() + "/" + store.Key)
 		for _, name := range s.KeptIn(store) {
-			if uses = append(uses, slotUse{Slot{entry, name}, i, name}); store.Value != "" && name != wholeEntry {
+			uses = append(uses, slotUse{Slot{entry, name}, i, name})
+			if store.Value != "" && name != wholeEntry {
 				uses = append(uses, slotUse{Slot{entry, wholeEntry}, i, name})
 			}
 		}

@@ -124,7 +124,7 @@ func (m *maker) lookAtInputs(v derivation) step {
 		return wait
 	}
 	if !outcome.Verdict.Matches {
-		if problem := cmp.Or(m.mayDiscard(v), m.mayFollowInput(v)); problem != nil {
+		if problem := cmp.Or(m.referDiscard(v), m.referLockedInput(v)); problem != nil {
 			m.needs.Stop(stage.Changes, problem)
 			return wait
 		}
@@ -147,11 +147,13 @@ func (m *maker) lookAtInputs(v derivation) step {
 // lookAtClock renews what is due. What has expired is renewed even if it has yet to reach the Secret.
 func (m *maker) lookAtClock(v derivation) step {
 	state, until := Classify(m.Draft, v.Name)
-	if m.needs.Wake(until, m.Now); state == Due {
+	m.needs.Wake(until, m.Now)
+	if state == Due {
 		return remake
 	}
 	_, expiry := m.Spec.Term(v.Name, m.Entry(v.Name).Data)
-	if m.needs.Wake(expiry, m.Now); !when.Passed(expiry, m.Now) {
+	m.needs.Wake(expiry, m.Now)
+	if !when.Passed(expiry, m.Now) {
 		return keep
 	}
 	if _, byExpiry := Schedule(m.Draft, v.Name); when.Passed(byExpiry, m.Now) {
@@ -198,7 +200,7 @@ func (m *maker) takeOffer(v derivation) step {
 	if s == nil || !s.Offers(m.Draft, v.Name) || m.Setter(v.Name) != "" {
 		return keep
 	}
-	here, there := m.Entry(v.Name), s.Held[v.Name]
+	here, there := m.Entry(v.Name), s.Values[v.Name]
 	_, synced := s.LastAgreed(v.Name, here)
 	adopted := there.Mark == nil || !there.Mark.Generated
 	switch {
@@ -218,7 +220,8 @@ func (m *maker) takeOffer(v derivation) step {
 		problem := m.Require(draft.Dispute{Key: v.Name, From: record.StoreSide, Data: there.Data}, record.RecordSide, unready.StoreConflict(
 			"%q in %s does not belong to %s; declare it as existing, or run %s to make a new one and keep those bytes",
 			v.Name, s.Title, v.describeInputs(), m.Commands.Resolve(record.RecordSide, v.Name)))
-		if m.needs.Stop(stage.Changes, problem); problem != nil {
+		m.needs.Stop(stage.Changes, problem)
+		if problem != nil {
 			return wait
 		}
 	}

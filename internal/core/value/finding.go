@@ -28,8 +28,8 @@ const (
 	unsure
 	// inCompany was changed together with keys that Holdfast does not keep, so undoing it could split a pair.
 	inCompany
-	// editOfHeld is typed over a program's bytes that a lock was holding back. The record's belong to the pair before.
-	editOfHeld
+	// editOfDeferred is typed over a program's bytes that a lock was holding back. The record's belong to the pair before.
+	editOfDeferred
 	// editOfLocked is drift, unless the keys that it belongs with are in conflict.
 	editOfLocked
 )
@@ -40,11 +40,11 @@ func findingOf(d draft.Draft, name string, rewriters []string) finding {
 		return thereFirst
 	}
 	entry, locked := d.Entry(name), d.Spec.IsLocked(name)
-	aside, _ := d.Aside(name, d.Live.Data[name]) // If it is held, a restore may have dropped the program's field manager.
-	byProgram := isSetByKeeper(d, name) || aside.Held || slices.ContainsFunc(d.Live.Writers(name), func(manager string) bool { return slices.Contains(rewriters, manager) })
+	aside, _ := d.Aside(name, d.Live.Data[name]) // If it is deferred, a restore may have dropped the program's field manager.
+	byProgram := isSetByKeeper(d, name) || aside.Deferred || slices.ContainsFunc(d.Live.Writers(name), func(manager string) bool { return slices.Contains(rewriters, manager) })
 	unconfirmed := d.NeverPublished(name) || d.Spec.IsDerived(name) && entry.Recipe == "" && !d.IsPublished(name)
 	switch {
-	case byProgram && !aside.Held && !entry.Lost() && isFromOldCopy(d, name):
+	case byProgram && !aside.Deferred && !entry.Lost() && isFromOldCopy(d, name):
 		return oldRewrite
 	case byProgram:
 		return rewritten
@@ -56,8 +56,8 @@ func findingOf(d draft.Draft, name string, rewriters []string) finding {
 		return unsure
 	case changedInCompany(d, name):
 		return inCompany
-	case !locked && heldBack(d, name) != nil:
-		return editOfHeld
+	case !locked && deferredBytes(d, name) != nil:
+		return editOfDeferred
 	case locked:
 		return editOfLocked
 	}
@@ -130,11 +130,11 @@ func changedInCompany(d draft.Draft, name string) bool {
 	return false
 }
 
-// heldBack returns the latest bytes that a program wrote for a value and that wait to be followed, or nil.
-func heldBack(d draft.Draft, name string) []byte {
+// deferredBytes returns the latest bytes that a program wrote for a value and that wait to be followed, or nil.
+func deferredBytes(d draft.Draft, name string) []byte {
 	entry := d.Entry(name)
 	for _, a := range slices.Backward(d.Asides()) {
-		if a.Key == name && a.Held && !bytes.Equal(a.Data, entry.Data) && !a.At.Before(entry.CreatedAt) {
+		if a.Key == name && a.Deferred && !bytes.Equal(a.Data, entry.Data) && !a.At.Before(entry.CreatedAt) {
 			return a.Data
 		}
 	}

@@ -23,7 +23,7 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 	})
 	e, rewriters := d.Edit(), rewritersOf(d, differing)
 	byWriter := map[string][]string{}
-	var accompanied, editsOfHeld, editsOfLocked []string
+	var accompanied, editsOfDeferred, editsOfLocked []string
 	for _, name := range differing {
 		switch findingOf(d, name, rewriters) {
 		case drift:
@@ -35,7 +35,8 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 			writer := prose.Quote(d.Live.Writers(name)...)
 			byWriter[writer] = append(byWriter[writer], name)
 		case oldRewrite:
-			if e.Flag(name, draft.Overruled); changedInCompany(d, name) {
+			e.Flag(name, draft.Overruled)
+			if changedInCompany(d, name) {
 				accompanied = append(accompanied, name)
 			}
 		case putBack:
@@ -46,8 +47,8 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 			}
 		case inCompany:
 			accompanied = append(accompanied, name)
-		case editOfHeld:
-			editsOfHeld = append(editsOfHeld, name)
+		case editOfDeferred:
+			editsOfDeferred = append(editsOfDeferred, name)
 		case editOfLocked:
 			editsOfLocked = append(editsOfLocked, name)
 		}
@@ -56,19 +57,19 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 	for _, writer := range dict.Keys(byWriter) {
 		names := byWriter[writer]
 		// A lock has been holding these back, and someone has now typed over the locked key. Undoing only that would split the pair.
-		if slices.ContainsFunc(names, func(name string) bool { a, _ := e.Aside(name, d.Live.Data[name]); return a.Held }) {
+		if slices.ContainsFunc(names, func(name string) bool { a, _ := e.Aside(name, d.Live.Data[name]); return a.Deferred }) {
 			names, editsOfLocked = append(names, editsOfLocked...), nil
 		}
 		problem = cmp.Or(problem, followTogether(e, names))
 	}
-	// Once the rest of a held write has been followed, so is this part of it, and the edit is undone like any other.
+	// Once the rest of a deferred write has been followed, so is this part of it, and the edit is undone like any other.
 	released := slices.ContainsFunc(differing, func(name string) bool {
-		held := heldBack(d, name)
+		held := deferredBytes(d, name)
 		return held != nil && bytes.Equal(held, e.Entry(name).Data)
 	})
-	for _, name := range editsOfHeld {
+	for _, name := range editsOfDeferred {
 		if released {
-			e.Change(name, e.Successor(name, e.Entry(name), heldBack(d, name), v1alpha1.OriginAdopted), draft.Found)
+			e.Change(name, e.Successor(name, e.Entry(name), deferredBytes(d, name), v1alpha1.OriginAdopted), draft.Found)
 		} else {
 			accompanied = append(accompanied, name)
 		}
@@ -78,7 +79,7 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 		problem = cmp.Or(problem, referAccompanied(e, accompanied))
 	}
 	if !slices.ContainsFunc(differing, func(name string) bool { return !bytes.Equal(d.Live.Data[name], e.Entry(name).Data) }) {
-		e.Note(func(r *record.Record) { r.Beside = besideDigest(d) })
+		e.Update(func(r *record.Record) { r.Beside = besideDigest(d) })
 	}
 	trackFlux(e)
 	return e.Draft, problem
@@ -92,7 +93,8 @@ func adopt(e *draft.Editor, name string) {
 func adoptUnsynced(e *draft.Editor, name string, origin v1alpha1.Origin) {
 	old := e.Entry(name)
 	next := e.Successor(name, old, e.Live.Data[name], origin)
-	if next.Synced = nil; old.Lost() {
+	next.Synced = nil
+	if old.Lost() {
 		next = draft.StandingIn(old, next)
 		next.Revision = old.Revision
 	}

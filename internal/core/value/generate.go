@@ -54,7 +54,8 @@ func (m *maker) refuse(name string) {
 		return
 	}
 	entry := m.Entry(name)
-	if entry.Refusal = Refusal(m.Draft, name); entry.Refusal != "" {
+	entry.Refusal = Refusal(m.Draft, name)
+	if entry.Refusal != "" {
 		entry.Revision = m.Spec.Parts[name].Rotation.Revision
 	}
 	m.Amend(name, entry)
@@ -62,7 +63,8 @@ func (m *maker) refuse(name string) {
 
 func (m *maker) generate(name string) {
 	state, until := Classify(m.Draft, name)
-	if m.needs.Wake(until, m.Now); !state.NeedsNewBytes() || m.Stores.Lacks(m.Draft, name) {
+	m.needs.Wake(until, m.Now)
+	if !state.NeedsNewBytes() || m.Stores.Lacks(m.Draft, name) {
 		m.Change(name, m.Reencoded(name, redeclared(m.Draft, name)), draft.Found)
 		return
 	}

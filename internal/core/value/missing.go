@@ -40,7 +40,7 @@ func lostProblem(d draft.Draft, stores replica.Stores, names ...string) *unready
 	default:
 		problem.Message += ", or put the right bytes in the Secret under the value's name"
 	}
-	if s := stores.Deciding(first); s != nil && s.Held[first].Data != nil {
+	if s := stores.Deciding(first); s != nil && s.Values[first].Data != nil {
 		problem.Message += "; to use the other bytes in " + s.Title + ", run " + d.Commands.Resolve(record.StoreSide, first)
 	}
 	if d.Spec.CanMake(first) {

@@ -19,8 +19,8 @@ import (
 
 // Whether a derived value may be made again, and what then becomes of the old one.
 
-// mayDiscard refuses to replace bytes that do not match their inputs, if those bytes are someone else's work.
-func (m *maker) mayDiscard(v derivation) *unready.Problem {
+// referDiscard refuses to replace bytes that do not match their inputs, if those bytes are someone else's work.
+func (m *maker) referDiscard(v derivation) *unready.Problem {
 	entry := m.Entry(v.Name)
 	mismatch := fmt.Sprintf("%q of Secret %q does not belong to %s, or is in a form that its source cannot check", v.Name, m.Target.Name, v.describeInputs())
 	switch setter := m.Setter(v.Name); {
@@ -35,8 +35,8 @@ func (m *maker) mayDiscard(v derivation) *unready.Problem {
 	return nil
 }
 
-// mayFollowInput refuses to make a locked hash or token again for a new input, unless someone has ruled that it is to follow.
-func (m *maker) mayFollowInput(v derivation) *unready.Problem {
+// referLockedInput refuses to make a locked hash or token again for a new input, unless someone has ruled that it is to follow.
+func (m *maker) referLockedInput(v derivation) *unready.Problem {
 	if !m.Spec.IsLocked(v.Name) || v.Companion || m.Unseen(v.Name) {
 		return nil
 	}

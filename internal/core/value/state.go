@@ -21,8 +21,8 @@ const (
 	Requested
 	// Lost has existed, and its bytes are gone.
 	Lost
-	// Pinned never rotates: it is locked, someone else keeps it, or its source makes no new values.
-	Pinned
+	// Fixed never rotates: it is locked, someone else keeps it, or its source makes no new values.
+	Fixed
 	// Unpublished has yet to reach the Secret. No rotation on time piles on it.
 	Unpublished
 	// Due is to be replaced, for its age or because it would expire.
@@ -42,7 +42,7 @@ func Classify(d draft.Draft, name string) (_ State, until time.Time) {
 	case d.Entry(name).Lost():
 		return Lost, until
 	case refused:
-		return Pinned, until
+		return Fixed, until
 	case !d.IsPublished(name):
 		return Unpublished, until
 	}

@@ -42,7 +42,7 @@ func followTogether(e *draft.Editor, names []string) *unready.Problem {
 	for _, name := range free {
 		switch {
 		case len(refused)+len(removed) > 0:
-			e.HoldBack(name)
+			e.Defer(name)
 			e.Flag(name, draft.Disputed)
 		case e.Entry(name).Lost():
 			adopt(e, name)

@@ -27,8 +27,8 @@ type Aside struct {
 	Data []byte    `json:"data,omitempty"`
 	From Side      `json:"from"`
 	At   time.Time `json:"at"`
-	// Held is true while they wait to be followed, because a program wrote them together with a key that is in conflict.
-	Held bool `json:"held,omitempty"`
+	// Deferred is true while they wait to be followed, because a program wrote them together with a key that is in conflict.
+	Deferred bool `json:"held,omitempty"`
 	// Ruling is the side that someone chose in a conflict over these bytes, until every copy
 	// has followed. RuledAt is the record's sequence when they did.
 	Ruling  Side  `json:"ruling,omitempty"`
@@ -38,8 +38,8 @@ type Aside struct {
 // Is reports whether the aside is of these bytes under this key.
 func (a Aside) Is(key string, data []byte) bool { return a.Key == key && bytes.Equal(a.Data, data) }
 
-// Holds reports whether the record has these bytes for a key, as its value or otherwise.
-func (r *Record) Holds(key string, data []byte) bool {
+// Has reports whether the record has these bytes for a key, as its value or otherwise.
+func (r *Record) Has(key string, data []byte) bool {
 	entry := r.Values[key]
 	return bytes.Equal(data, entry.Data) || bytes.Equal(data, entry.Previous) ||
 		slices.ContainsFunc(r.SetAside, func(a Aside) bool { return a.Is(key, data) })

@@ -40,9 +40,9 @@ type LedgerEntry struct {
 	Value   string `json:"value"`
 	Version int64  `json:"version"`
 
-	// Issuer is the process that may ask the provider, until IssueBy. By SettlesAt,
+	// Process is the run of the controller that may ask the provider, until IssueBy. By SettlesAt,
 	// a call that it made has had its effect or never will.
-	Issuer    string    `json:"issuer,omitempty"`
+	Process   string    `json:"issuer,omitempty"`
 	IssueBy   time.Time `json:"issueBy,omitzero"`
 	SettlesAt time.Time `json:"settlesAt,omitzero"`
 	// Revision and Recipe are what the attempt is for.

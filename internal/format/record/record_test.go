@@ -60,7 +60,7 @@ func TestFormat1WithSetAsideBytesOpensWhole(t *testing.T) {
 	r, err := Decode(stored(text))
 	require.NoError(t, err)
 	require.Equal(t, text, string(r.Encode()))
-	require.True(t, r.Holds("key", []byte("typed")))
+	require.True(t, r.Has("key", []byte("typed")))
 	require.NotRegexp(t, "setAside|beside", r.Stamp(Written{}).Encode())
 }
 

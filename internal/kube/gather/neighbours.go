@@ -42,7 +42,7 @@ func (g Gatherer) neighbours(ctx context.Context, obj *v1alpha1.GeneratedSecret)
 }
 
 // neighbour reads a Secret, its record and then its owner. So a value that was published after consent was withdrawn is never seen with that consent.
-func (g Gatherer) neighbour(ctx context.Context, name client.ObjectKey, candidates []v1alpha1.GeneratedSecret, abroad bool) (n input.Neighbour, err error) {
+func (g Gatherer) neighbour(ctx context.Context, name client.ObjectKey, candidates []v1alpha1.GeneratedSecret, crossNamespace bool) (n input.Neighbour, err error) {
 	if n.Secret, err = g.Reader.Secret(ctx, name); err != nil {
 		return n, err
 	}
@@ -55,7 +55,7 @@ func (g Gatherer) neighbour(ctx context.Context, name client.ObjectKey, candidat
 	holder := history.Place{Secret: n.Secret, Record: n.Record}.Holder()
 	i := slices.IndexFunc(candidates, func(c v1alpha1.GeneratedSecret) bool { return holder == "" || c.Name == holder })
 	// Consent is the holder's to give. Within a namespace none is needed, and an object that is about to take over will undo edits too.
-	if i < 0 && abroad {
+	if i < 0 && crossNamespace {
 		return n, nil
 	}
 	i = max(i, 0)

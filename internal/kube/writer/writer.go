@@ -131,7 +131,7 @@ func (r Writer) apply(ctx context.Context, current *corev1.Secret, w *publish.Se
 }
 
 // removeParts returns the Secret, which may be nil, once they are out of it.
-func (r Writer) removeParts(ctx context.Context, live *corev1.Secret, parts publish.Parts) (*corev1.Secret, error) {
+func (r Writer) removeParts(ctx context.Context, live *corev1.Secret, parts publish.Fields) (*corev1.Secret, error) {
 	if live == nil || parts.Empty() {
 		return live, nil
 	}
@@ -200,23 +200,23 @@ func LockedMerge(from client.Object) client.Patch {
 }
 
 // Remove carries out a Removal. It deletes the record last, so that a successor that arrives midway still finds the values.
-func (r Writer) Remove(ctx context.Context, namespace string, place history.Place, removal removal.Removal) (err error) {
+func (r Writer) Remove(ctx context.Context, namespace string, place history.Place, going removal.Removal) (err error) {
 	switch {
-	case removal.Secret:
+	case going.Secret == removal.Delete:
 		err = deleteSecret(ctx, r.Others, place.Secret)
-	case removal.Stamp:
+	case going.Secret == removal.Unstamp:
 		unstamped := place.Secret.DeepCopy()
 		delete(unstamped.Annotations, v1alpha1.StampAnnotation)
 		delete(unstamped.Labels, v1alpha1.ManagedLabel)
-		remove(unstamped.Data, removal.Keys)
+		remove(unstamped.Data, going.Keys)
 		if unstamped.Data == nil {
 			unstamped.Data = map[string][]byte{}
 		}
-		maps.Copy(unstamped.Data, removal.Return)
+		maps.Copy(unstamped.Data, going.Return)
 		err = r.patch(ctx, place.Secret, unstamped)
 	}
-	if err != nil || removal.Remains == nil {
+	if err != nil || going.Remains == nil {
 		return err
 	}
-	return r.StoreOrDelete(ctx, namespace, place.Record, removal.Remains)
+	return r.StoreOrDelete(ctx, namespace, place.Record, going.Remains)
 }
