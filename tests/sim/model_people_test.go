@@ -70,7 +70,7 @@ func (m *model) hasCopy(c *cluster, name string) bool {
 	entry := m.contentsOf(c.peek(s.home + recordSuffix)).Values[name]
 	// Under the stamp of an earlier version or of another namespace, nothing says that the Secret's bytes are the right ones.
 	inSecret := secret != nil && material(secret.Data[name]) == data &&
-		(secret.Annotations[v1alpha1.StampAnnotation] == "" || m.contentsOf(secret).Values[name].Version >= s.values[name].version)
+		(secret.Annotations[v1alpha1.StampAnnotation] == "" || m.contentsOf(secret).Values[name].Version >= s.values[name].version && (s.values[name].declared || slices.Contains(m.contentsOf(secret).Keys, name)))
 	return material(entry.Data) == data || material(entry.Previous) == data || inSecret ||
 		m.inStore(name) && (!m.storeDisputed && !slices.Contains(existing, name) || m.storeHas(storeKey, data))
 }

@@ -38,7 +38,8 @@ func (m manifest) gracePeriod() time.Duration {
 func (m *model) replaced(c *cluster, name string) {
 	s := m.sites[c]
 	v := s.values[name]
-	if v.previous = v.data; v.gone || v.doubtful || len(v.chosen) > 0 || s.muddled || s.lostRecord && (!m.isAnywhere(v.data) || s.editHidden && name == caKey) {
+	atHand := slices.Contains(m.allBytes(c), v.data) || m.storeHas(storeKey, v.data)
+	if v.previous = v.data; v.gone || v.doubtful || len(v.chosen) > 0 || s.muddled || s.lostRecord && (!atHand || s.editHidden && name == caKey) {
 		v.previous = ""
 	}
 }

@@ -60,14 +60,10 @@ func Merge(ours, theirs record.Entry, kind Kind) (record.Entry, Relation) {
 	return ours, relation
 }
 
-// advance moves on to their version. Our bytes become its previous ones, unless another version came in between or they have those.
+// advance moves on to their version. Our bytes become its previous ones, unless another version came in between.
 func advance(ours, theirs record.Entry, kind Kind) record.Entry {
 	next := Supersede(ours, theirs.Info)
 	next.Data = theirs.Data
-	if kind == FromRecord && len(theirs.Previous) > 0 {
-		theirs.Revision, theirs.Synced = next.Revision, next.Synced
-		return theirs
-	}
 	skipped := ours.Version != theirs.Replaces && !ours.Lost()
 	if kind == FromStatus { // It does not say which version it replaces.
 		skipped = ours.Version != theirs.Version-1
