@@ -38,6 +38,7 @@ linters:
             - k8s.io/apimachinery
             - k8s.io/utils/ptr
             - sigs.k8s.io/structured-merge-diff
+            - sigs.k8s.io/yaml
           deny:
             - {pkg: context, desc: the core does no I/O}
             - {pkg: os, desc: the core does no I/O}

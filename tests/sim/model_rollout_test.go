@@ -17,8 +17,6 @@ type pods struct {
 	mark, marked string
 	// running is the data that they started with, and starting that of those which are coming up.
 	running, starting map[string][]byte
-	// found is what the Secret held at the last restart. During a conflict that is the other side's bytes, which may yet win.
-	found map[string][]byte
 	// mayRestart is true if the data has changed since the last restart. It stays so under two leaders, which may each set their mark.
 	mayRestart bool
 	// unaware is true if nothing that outlasted the record knows whether they were restarted.
@@ -57,17 +55,14 @@ func (m *model) restarted(c *cluster, mark string) {
 	if !s.mayRestart && !s.muddled && (mark != s.mark || s.marked == s.podsRead) {
 		m.failf("P4", "%s: the workload was restarted, and the data is the same", c.name)
 	}
-	s.mark, s.marked, s.found = mark, s.podsRead, nil
-	if secret := c.peek(s.podsRead); secret != nil {
-		s.found = m.ownData(secret)
-	}
+	s.mark, s.marked = mark, s.podsRead
 	s.starting, s.mayRestart, s.unaware = s.good, len(c.processes) > 1, false
 }
 
 func (m *model) rolledOut(c *cluster) { m.sites[c].running = m.sites[c].starting }
 
 func (m *model) checkRolledOut(c *cluster) {
-	if s := m.sites[c]; !sameData(s.running, s.good) && !sameData(s.found, s.good) && !s.unaware {
+	if s := m.sites[c]; !sameData(s.running, s.good) && !s.unaware {
 		m.failf("P3", "%s is Ready, and its workload was not restarted for the data", c.name)
 	}
 }

@@ -205,6 +205,7 @@ func (c *commit) settle(ctx context.Context) error {
 			// Its consent may have changed even if its data has not.
 			if outcome.Changed() || outcome.Object.Generation != outcome.Object.Status.ObservedGeneration {
 				reach(key{Namespace: name.Namespace, Name: outcome.Object.SecretName()})
+				reach(key{Namespace: name.Namespace, Name: outcome.Object.Status.Published.SecretName}) // A rename leaves that one unshared.
 			}
 		}
 	}

@@ -27,8 +27,14 @@ func (v view) Record(ctx context.Context, secret key) (*corev1.Secret, error) {
 	return place.Record, err
 }
 
+// Object returns one that has been settled with the status that it would then have, which readers of its Secret go by.
 func (v view) Object(_ context.Context, name key) (*v1alpha1.GeneratedSecret, error) {
-	return v.world.Objects[name], nil
+	obj, outcome := v.world.Objects[name], v.world.outcomes[name]
+	if obj != nil && outcome != nil && outcome.status != nil {
+		obj = obj.DeepCopy()
+		obj.Status.Published, obj.Status.Values = outcome.status.Published, outcome.status.Values
+	}
+	return obj, nil
 }
 
 func (v view) NamespaceLabels(ctx context.Context, name string) (map[string]string, error) {

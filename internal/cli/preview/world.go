@@ -48,6 +48,8 @@ type Outcome struct {
 	// Problem is why it is not Ready, if so, and Values is what its status would say of them.
 	Problem *unready.Problem
 	Values  []v1alpha1.ValueStatus
+
+	status *plan.Status
 }
 
 // Place returns a Secret and its record as they would be.
@@ -100,7 +102,7 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 		w.Put(obj.Namespace, place)
 		if !decision.Waits() {
 			if published, _ := decision.Action.(plan.Publish); published.Status != nil {
-				outcome.Values = published.Status.Values
+				outcome.Values, outcome.status = published.Status.Values, published.Status
 			}
 			outcome.Problem = decision.Problem()
 			outcome.After, _ = place.Values() // What cannot be read is the Problem.

@@ -72,10 +72,10 @@ func (e *Editor) Preserve(key string, from record.Side, data []byte) *unready.Pr
 	return e.SetAside(key, from, data)
 }
 
-// Defer sets a key of the Secret aside as one that waits to be followed.
-func (e *Editor) Defer(key string) {
-	if e.SetAside(key, record.SecretSide, e.Live.Data[key]) == nil {
-		e.asides[e.asideIndex(key, e.Live.Data[key])].Deferred = true
+// Defer sets a program's bytes aside as waiting to be followed.
+func (e *Editor) Defer(written Dispute) {
+	if e.SetAside(written.Key, written.From, written.Data) == nil {
+		e.asides[e.asideIndex(written.Key, written.Data)].Deferred = true
 	}
 }
 

@@ -70,8 +70,8 @@ func (d Draft) isOrdered(dispute Dispute, sides []record.Side) bool {
 
 // Overrule refers a key that another program sets, and reports whether Holdfast is to write over it.
 // It does so once for each ruling: if that program sets the key back, the conflict is back.
-func (e *Editor) Overrule(key string) bool {
-	if e.Refer(e.InSecret(key), record.RecordSide) == Undecided {
+func (e *Editor) Overrule(dispute Dispute) bool {
+	if e.Refer(dispute, record.RecordSide) == Undecided {
 		return false
 	}
 	written := int64(0)
@@ -81,7 +81,7 @@ func (e *Editor) Overrule(key string) bool {
 	if e.Stamp != nil && !e.Foreign {
 		written = max(written, e.Stamp.Sequence)
 	}
-	a, _ := e.Aside(key, e.Live.Data[key])
+	a, _ := e.Aside(dispute.Key, dispute.Data)
 	return a.RuledAt == 0 || written < a.RuledAt
 }
 

@@ -18,7 +18,7 @@ func referOthers(e *draft.Editor, content Content, diff difference) *unready.Pro
 	var clashes []string
 	for _, key := range diff.changed {
 		if enforcer := e.Enforcer(key); enforcer != "" && !e.Is(key, draft.Overruled) {
-			if !e.Overrule(key) {
+			if !e.Overrule(e.InSecret(key)) {
 				return unready.Conflict("%s sets key %q of Secret %q to something else, or to a placeholder; have it stop, or declare that key as existing; %s writes Holdfast's once and keeps the other",
 					enforcer, key, e.Target.Name, e.Commands.Resolve(record.RecordSide, key))
 			}

@@ -97,13 +97,14 @@ func noteData(e *draft.Editor, content Content) {
 	if last == "" {
 		changed = changedWithoutDigest(e.Draft, content)
 	}
-	// Workloads that restart during a conflict start with the other side's bytes, so putting Holdfast's back is then a change too.
 	if disputed := e.All(draft.Disputed); len(disputed) > 0 && last != "" && (changed || e.Rolling()) {
 		actual := content.All()
 		for _, key := range disputed {
-			actual[key] = e.Live.Data[key]
+			actual[key] = append([]byte{}, e.Live.Data[key]...)
 		}
-		sum = record.KeysDigest(actual, dict.Keys(actual))
+		// Workloads that restart around a conflict may have either side's bytes. This
+		// digest matches no Secret, so whichever side wins counts as a change.
+		sum = record.DataDigest(dict.Overlay(actual, map[string][]byte{"": nil}))
 		changed = changed && last != sum
 	}
 	restarts := changed && mayHaveBeenRead(e.Draft) || isBackFromDeletion(e.Draft)

@@ -47,7 +47,7 @@ func Pull(d draft.Draft, stores Stores) (_ draft.Draft, problem *unready.Problem
 func (s *Store) pull(e *draft.Editor, name string) *unready.Problem {
 	there := s.Values[name]
 	if reencoded := e.Reencoded(name, e.Entry(name)); bytes.Equal(reencoded.Data, there.Data) {
-		e.Change(name, reencoded, draft.Found) // Another cluster got the same edit first.
+		e.Change(name, reencoded, draft.Found) // This object's own edit, which went to the store first.
 	}
 	here := e.Entry(name)
 	switch standing, conflict := s.standingOf(e.Draft, name); standing {
@@ -56,7 +56,7 @@ func (s *Store) pull(e *draft.Editor, name string) *unready.Problem {
 			here.Revision = there.Mark.Revision // The store knows which rotations this value has seen.
 			e.Amend(name, here)
 		}
-	case awaitsEncoding:
+	case encodedTooSoon:
 		return nil
 	case older:
 		return e.Preserve(name, record.StoreSide, there.Data)

@@ -17,24 +17,24 @@ func BeforeWrite(d, pulled draft.Draft, stores Stores) (first draft.Draft, unsav
 	e := pulled.Edit()
 	for _, name := range d.Spec.Names {
 		if s := stores.Deciding(name); s != nil {
-			s.reencodeFirst(e, name, d.Entry(name))
+			s.announceEncoding(e, name, d.Entry(name))
 			unsaved = unsaved || s.followsUnsaved(d, name, e.Entry(name))
 		}
 	}
 	return e.Draft, unsaved
 }
 
-// reencodeFirst has a new encoding go to the record before the store, with a note that the store is behind.
-// The other way round, a lock that arrived in between would leave the store's bytes looking like an edit.
-func (s *Store) reencodeFirst(pulled *draft.Editor, name string, now record.Entry) {
+// announceEncoding notes that the store is about to get a new encoding. If a lock or a revert arrives
+// before the record has that too, the store's bytes are then known for this cluster's, and put back.
+func (s *Store) announceEncoding(pulled *draft.Editor, name string, now record.Entry) {
 	was := pulled.Entry(name)
 	if now.Version != was.Version || now.Encoding == was.Encoding || !bytes.Equal(s.Values[name].Data, was.Data) || bytes.Equal(now.Data, was.Data) {
 		return
 	}
 	last := was.Synced[s.id]
-	last.Encoding = was.Encoding
-	now.Synced = dict.Overlay(was.Synced, map[string]record.Sync{s.id: last})
-	pulled.Change(name, now, draft.Found)
+	last.Encoding = now.Encoding
+	was.Synced = dict.Overlay(was.Synced, map[string]record.Sync{s.id: last})
+	pulled.Amend(name, was)
 }
 
 // followsUnsaved reports whether the store is to get bytes that are, or follow on from, an entry which the stored record lacks.
@@ -43,5 +43,9 @@ func (s *Store) followsUnsaved(d draft.Draft, name string, was record.Entry) boo
 	if was.Lost() || draft.Remakeable(was) || held == nil && !d.Is(name, draft.Made) || bytes.Equal(held, d.Entry(name).Data) {
 		return false
 	}
-	return d.Stored == nil || !bytes.Equal(d.Stored.Values[name].Data, was.Data) || d.Stored.Values[name].Synced[s.id].Version != was.Synced[s.id].Version
+	if d.Stored == nil {
+		return true
+	}
+	stored, last := d.Stored.Values[name], was.Synced[s.id]
+	return !bytes.Equal(stored.Data, was.Data) || stored.Synced[s.id].Version != last.Version || last.Encoding != "" && stored.Synced[s.id].Encoding != last.Encoding
 }

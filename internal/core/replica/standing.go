@@ -16,8 +16,8 @@ type standing int
 
 const (
 	agrees standing = iota
-	// awaitsEncoding is the record's value as it was before this cluster re-encoded it.
-	awaitsEncoding
+	// encodedTooSoon is the record's value in an encoding that this cluster began to write, and no longer wants.
+	encodedTooSoon
 	// older is from before the record's value, and olderThanLost from before one that the cluster has lost.
 	older
 	olderThanLost
@@ -45,8 +45,8 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 	switch {
 	case bytes.Equal(here.Data, there.Data):
 		return agrees, ""
-	case synced && s.awaitsEncoding(d, name, last):
-		return awaitsEncoding, ""
+	case synced && s.hasAnnouncedEncoding(d, name, last):
+		return encodedTooSoon, ""
 	case here.Lost() && (wentBack || unrotated && unchanged() || s.cannotBeTheLost(d, name)):
 		return olderThanLost, ""
 	case wentBack:
@@ -89,7 +89,7 @@ func wasOnce(d draft.Draft, name string, data []byte) bool {
 		kept && aside.From != record.SecretSide && aside.Ruling == draft.Undecided
 }
 
-func (s *Store) awaitsEncoding(d draft.Draft, name string, last record.Sync) bool {
+func (s *Store) hasAnnouncedEncoding(d draft.Draft, name string, last record.Sync) bool {
 	here := d.Entry(name)
 	formatter, ok := d.Spec.Parts[name].Generator.(backend.Formatter)
 	if !ok || last.Encoding == "" || last.Version != here.Version {

@@ -98,11 +98,11 @@ func (w *world) wroteSecret(verb string, before *corev1.Secret) {
 }
 
 func (w *world) remove(key client.ObjectKey, r removal.Removal) {
-	switch {
-	case r.Secret == removal.Delete:
+	switch r.Secret {
+	case removal.Delete:
 		w.say("delete secret %s", key.Name)
 		delete(w.secrets, key)
-	case r.Secret == removal.Unstamp:
+	case removal.Unstamp:
 		before, secret := w.current(key), w.current(key)
 		delete(secret.Annotations, v1alpha1.StampAnnotation)
 		delete(secret.Labels, v1alpha1.ManagedLabel)

@@ -28,8 +28,6 @@ const (
 	unsure
 	// inCompany was changed together with keys that Holdfast does not keep, so undoing it could split a pair.
 	inCompany
-	// editOfDeferred is typed over a program's bytes that a lock was holding back. The record's belong to the pair before.
-	editOfDeferred
 	// editOfLocked is drift, unless the keys that it belongs with are in conflict.
 	editOfLocked
 )
@@ -50,14 +48,14 @@ func findingOf(d draft.Draft, name string, rewriters []string) finding {
 		return rewritten
 	case unconfirmed && (!locked || d.Unseen(name)) && !hasLost(d, name):
 		return wonTheRace
-	case entry.Lost() && !d.Stamp.Wrote(name) && !d.Live.FluxManages(name) && !d.CopiedIn && !isEarlierVersion(d, name):
+	case entry.Lost() && !d.Stamp.Wrote(name) && !d.Live.FluxManages(name) && !d.CopiedIn && !isEarlierVersion(d, name) && (!locked || d.Live.Manages(name)):
 		return putBack
 	case entry.Lost():
 		return unsure
-	case changedInCompany(d, name):
+	case hasOtherCompany(d, name):
 		return inCompany
-	case !locked && deferredBytes(d, name) != nil:
-		return editOfDeferred
+	case deferredBytes(d, name) != nil: // All of a deferred pair has been typed over, and the record has the pair before.
+		return inCompany
 	case locked:
 		return editOfLocked
 	}
@@ -116,9 +114,10 @@ func hasLost(d draft.Draft, name string) bool {
 	return seen && (aside.From == record.RecordSide || aside.Ruling != record.SecretSide) || bytes.Equal(d.Live.Data[name], d.Entry(name).Previous)
 }
 
-// changedInCompany reports whether whoever changed an existing value changed keys with it that Holdfast does not keep.
-func changedInCompany(d draft.Draft, name string) bool {
-	if !d.Spec.IsExisting(name) || d.Record().Beside == besideDigest(d) || d.Live.WroteHere(name) {
+// hasOtherCompany reports whether whoever wrote an existing value also wrote keys that Holdfast
+// does not keep, and those are not the ones that stood beside the record's bytes.
+func hasOtherCompany(d draft.Draft, name string) bool {
+	if !d.Spec.IsExisting(name) || d.Record().Beside == besideDigest(d) {
 		return false
 	}
 	editors := d.Live.Writers(name)

@@ -22,21 +22,29 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 		return usable && !bytes.Equal(data, d.Entry(name).Data) && !d.Spec.IsRead(name) && !d.Spec.IsIssued(name)
 	})
 	e, rewriters := d.Edit(), rewritersOf(d, differing)
-	byWriter := map[string][]string{}
-	var accompanied, editsOfDeferred, editsOfLocked []string
+	byWriter := map[string]rewrite{}
+	var accompanied, editsOfLocked []string
+	var rest rewrite
+	if slices.ContainsFunc(differing, func(name string) bool { return isDeferred(d, name) }) {
+		rest = tampered(d)
+	}
 	for _, name := range differing {
+		if slices.Contains(rest.names(), name) {
+			problem = cmp.Or(problem, e.Preserve(name, record.SecretSide, d.Live.Data[name]))
+			continue
+		}
 		switch findingOf(d, name, rewriters) {
 		case drift:
 		case thereFirst:
-			adopt(e, name)
+			adopt(e, name, d.Live.Data[name])
 		case wonTheRace:
 			adoptUnsynced(e, name, v1alpha1.OriginAdopted)
 		case rewritten:
 			writer := prose.Quote(d.Live.Writers(name)...)
-			byWriter[writer] = append(byWriter[writer], name)
+			byWriter[writer] = append(byWriter[writer], d.InSecret(name))
 		case oldRewrite:
 			e.Flag(name, draft.Overruled)
-			if changedInCompany(d, name) {
+			if hasOtherCompany(d, name) {
 				accompanied = append(accompanied, name)
 			}
 		case putBack:
@@ -47,32 +55,21 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 			}
 		case inCompany:
 			accompanied = append(accompanied, name)
-		case editOfDeferred:
-			editsOfDeferred = append(editsOfDeferred, name)
 		case editOfLocked:
 			editsOfLocked = append(editsOfLocked, name)
 		}
 	}
 
 	for _, writer := range dict.Keys(byWriter) {
-		names := byWriter[writer]
+		w := byWriter[writer]
 		// A lock has been holding these back, and someone has now typed over the locked key. Undoing only that would split the pair.
-		if slices.ContainsFunc(names, func(name string) bool { a, _ := e.Aside(name, d.Live.Data[name]); return a.Deferred }) {
-			names, editsOfLocked = append(names, editsOfLocked...), nil
+		if slices.ContainsFunc(w.names(), func(name string) bool { return isDeferred(d, name) }) {
+			for _, name := range editsOfLocked {
+				w = append(w, d.InSecret(name))
+			}
+			w, rest, editsOfLocked = append(w, rest...), nil, nil
 		}
-		problem = cmp.Or(problem, followTogether(e, names))
-	}
-	// Once the rest of a deferred write has been followed, so is this part of it, and the edit is undone like any other.
-	released := slices.ContainsFunc(differing, func(name string) bool {
-		held := deferredBytes(d, name)
-		return held != nil && bytes.Equal(held, e.Entry(name).Data)
-	})
-	for _, name := range editsOfDeferred {
-		if released {
-			e.Change(name, e.Successor(name, e.Entry(name), deferredBytes(d, name), v1alpha1.OriginAdopted), draft.Found)
-		} else {
-			accompanied = append(accompanied, name)
-		}
+		problem = cmp.Or(problem, followTogether(e, w))
 	}
 	if len(accompanied) > 0 {
 		accompanied = append(accompanied, slices.DeleteFunc(editsOfLocked, func(name string) bool { return !d.Spec.IsExisting(name) })...)
@@ -85,8 +82,8 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 	return e.Draft, problem
 }
 
-func adopt(e *draft.Editor, name string) {
-	e.Change(name, e.Successor(name, e.Entry(name), e.Live.Data[name], v1alpha1.OriginAdopted), draft.Found)
+func adopt(e *draft.Editor, name string, data []byte) {
+	e.Change(name, e.Successor(name, e.Entry(name), data, v1alpha1.OriginAdopted), draft.Found)
 }
 
 // adoptUnsynced adopts bytes that have no right to overwrite a store's.

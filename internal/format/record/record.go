@@ -160,7 +160,7 @@ type Sync struct {
 	Realm string `json:"realm,omitempty"`
 	// At is the time of the store's entry.
 	At time.Time `json:"at,omitzero"`
-	// Encoding is set while the store has yet to get a re-encoding of that version. It is the one that the store has.
+	// Encoding is set while the store is being given that version in another encoding, and names it.
 	Encoding string `json:"spelling,omitempty"`
 }
 

@@ -201,10 +201,10 @@ func LockedMerge(from client.Object) client.Patch {
 
 // Remove carries out a Removal. It deletes the record last, so that a successor that arrives midway still finds the values.
 func (r Writer) Remove(ctx context.Context, namespace string, place history.Place, going removal.Removal) (err error) {
-	switch {
-	case going.Secret == removal.Delete:
+	switch going.Secret {
+	case removal.Delete:
 		err = deleteSecret(ctx, r.Others, place.Secret)
-	case going.Secret == removal.Unstamp:
+	case removal.Unstamp:
 		unstamped := place.Secret.DeepCopy()
 		delete(unstamped.Annotations, v1alpha1.StampAnnotation)
 		delete(unstamped.Labels, v1alpha1.ManagedLabel)
