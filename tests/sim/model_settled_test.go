@@ -72,7 +72,7 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 		return conflict || strings.Contains(message, "spec.secret.template") && secret != nil && m.contentsOf(secret).Lineage == ""
 	case v1alpha1.StoreConflictReason:
 		// With no record, other bytes in the Secret cannot be told from an edit of the store, or from another cluster's rotation.
-		rewritten := s.editHidden || slices.ContainsFunc(followed, func(name string) bool { return s.values[name].offered != "" })
+		rewritten := s.editHidden || slices.ContainsFunc(followed, func(name string) bool { return s.values[name].writer != "" })
 		// A record from before a new spelling is like a cluster that has yet to get that commit.
 		// A rotation that has reached the store and a program's write that has not are two new values.
 		raced := s.values[master].writer != "" && s.ever(func(m manifest) bool { return m.revisions[master] > 0 }) && strings.Contains(message, master)

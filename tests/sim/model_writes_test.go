@@ -157,13 +157,15 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 	s.lostRecord = s.lostRecord && c.peek(s.home+recordSuffix) == nil
 }
 
-// leaves reports whether a write leaves someone else's bytes where they are, under the version that was there before. That does not make them the value.
+// leaves reports whether a write leaves someone else's bytes where they are, under the version that was there before or under none. That does not make them the value.
 // It does if a backup brought them and the record was rebuilt from that, unless a store stands up for a locked value.
 func (m *model) leaves(c *cluster, before, after *corev1.Secret, name string) bool {
 	v, text, stamp := m.sites[c].values[name], textIn(after, name), m.contentsOf(after)
 	recorded := string(m.contentsOf(c.peek(after.Name + recordSuffix)).Values[name].Data) == text
-	return text == textIn(before, name) && text != v.text && v.data != "" && stamp.Values[name].Version == v.version && stamp.Lineage == v.lineage &&
-		(!recorded || text == v.offered && (v.binding || v.sealed && m.inStore(name)))
+	version := stamp.Values[name].Version
+	byProgram := text == v.offered || v.writer != "" && v.published[text] && v.sealed
+	return text == textIn(before, name) && text != v.text && v.data != "" && (version == v.version || version == 0) && stamp.Lineage == v.lineage &&
+		(!recorded || byProgram && (v.binding || v.sealed && m.inStore(name)))
 }
 
 // mayBeUnseen reports whether nothing shows that a value was ever published. Other bytes in the Secret then look as if they had been there first.

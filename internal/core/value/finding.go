@@ -54,7 +54,7 @@ func findingOf(d draft.Draft, name string, rewriters []string) finding {
 		return unsure
 	case hasOtherCompany(d, name):
 		return inCompany
-	case deferredBytes(d, name) != nil: // All of a deferred pair has been typed over, and the record has the pair before.
+	case deferredBytes(d, name) != nil && !isFromOldCopy(d, name): // All of a deferred pair has been typed over, and the record has the pair before.
 		return inCompany
 	case locked:
 		return editOfLocked
