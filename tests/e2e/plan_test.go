@@ -173,6 +173,27 @@ func TestPlanForeseesMovesAndPrunes(t *testing.T) {
 	e.Contains(e.cli(1, "plan", "--kustomization", "apps", "--path", t.TempDir()).err, "./apps")
 }
 
+func TestPlanForeseesWhatARenameDoesToReaders(t *testing.T) {
+	e := clusterWide(t)
+	shop := e.in(t, e.ns+"-shop")
+	source := func(name string) string {
+		return manifest("db", `{values: {a: {password: {}}}, shareWith: {namespaces: [`+shop.ns+`]}, secret: {name: `+name+`}}`)
+	}
+	reader := func(name string) string { return manifest("copy", `{values: {a: {fromSecret: {name: `+name+`}}}}`) }
+	e.deploy(files{"apps/db.yaml": source("one"), "apps/copy.yaml": reader("one")})
+	e.ready("copy")
+	e.planned(files{"apps/db.yaml": source("two"), "apps/copy.yaml": reader("two")}, "moved two")
+
+	t.Log("The Secret that a rename leaves behind is no longer shared with other namespaces.")
+	shop.publish("app", `{values: {a: {fromSecret: {name: two, namespace: `+e.ns+`}}}}`)
+	commit, predicted := e.foresee(files{"apps/db.yaml": source("three")}, "moved three", "blocked app")
+	e.NoError(e.c.Fetch(ctx, e.ns, commit))
+	e.sync("apps")
+	at := slices.IndexFunc(predicted, func(c preview.Change) bool { return c.Action == preview.Blocked })
+	reason, _, _ := strings.Cut(predicted[at].Detail, ":")
+	shop.fails("app", reason)
+}
+
 func TestPlanForeseesWhatBackendsWouldDo(t *testing.T) {
 	e := setup(t)
 	v := e.withVault()
