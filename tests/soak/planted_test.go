@@ -22,7 +22,7 @@ import (
 var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 	{"P1", "plain", "a revert rotates", "internal/core/value/state.go",
 		"Rotation.Revision > d.Entry(name).Revision", "Rotation.Revision != d.Entry(name).Revision"},
-	{"P1", "", "the record is written without its precondition", "internal/kube/writer/writer.go",
+	{"P2", "", "the record is written without its precondition", "internal/kube/writer/writer.go",
 		"next.Data, next.Labels = data, relabel(stored, rec)", `next.Data, next.Labels, next.ResourceVersion = data, relabel(stored, rec), ""`},
 	{"P2", "", "an old record wins over a newer Secret", "internal/core/history/merge.go",
 		"case relation == Behind, ", "case relation == Behind && ours.Version == 0, "},
@@ -43,7 +43,7 @@ var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 	{"P2", "", "an edit is undone and not set aside", "internal/core/publish/preserve.go",
 		"if needsNoKeeping(e.Draft, key) {", "if needsNoKeeping(e.Draft, key) || e.Live.EditedByHand(key) {"},
 	{"P2", "", "a reader takes whatever the Secret has", "internal/core/input/secret.go",
-		"!n.published(catalogue, key, abroad),", "abroad && !n.published(catalogue, key, abroad),"},
+		"n.Owner != nil && !n.published(", "n.Owner != nil && crossNamespace && !n.published("},
 	{"P2", "", "a problem stops repairs", "internal/core/plan/upkeep.go",
 		"|| last.Foreign || !last.isSure(f) {", "|| last.Foreign || !last.isSure(f) || !last.Live.Exists {"},
 	{"P3", "", "a problem stops renewals", "internal/core/plan/upkeep.go",
