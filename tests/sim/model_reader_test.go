@@ -25,6 +25,7 @@ func (m *model) readerWrote(c *cluster, secret *corev1.Secret) {
 	case s.editHidden && s.lostLedger && strings.HasPrefix(data, typedByHand): // Its source cannot tell an edit that was backed up either.
 	case !v.published[data]:
 		m.failf("P2", "%s: the reader took bytes that its source did not publish", c.name)
+	case v.data == "" && data == textIn(c.peek(s.home), password): // A restore has put all of its source back, and only a store knows better.
 	case m.born[data] < m.born[s.read]:
 		m.failf("P2", "%s: the reader went back to an earlier value", c.name)
 	}

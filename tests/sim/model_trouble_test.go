@@ -45,6 +45,7 @@ func (m *model) unmetAt(c *cluster, obj *v1alpha1.GeneratedSecret) *violation {
 		end, renewable := m.termOf(c, name)
 		switch {
 		case end.IsZero(), unknown:
+		case name == caCert && reason == v1alpha1.ValueMissingReason && len(s.values[caKey].chosen) > 0: // Someone chose an edit that is no key.
 		case !time.Now().Before(end) && reason != v1alpha1.ExpiredReason:
 			return violated("P3", "%s: %s has expired, and the reason is %s: %s", c.name, name, reason, message)
 		case able && renewable && isDue(end.Add(time.Minute)):

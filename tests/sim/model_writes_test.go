@@ -143,6 +143,9 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		if data != v.data && !slices.Contains(derived, name) {
 			m.checkNew(c, secret, name, data)
 		}
+		if data != v.data && text == v.offered {
+			m.born[data] = len(m.born) // A program's bytes date from when they were followed, also for the other cluster.
+		}
 		if data != v.data {
 			s.replacedAt[v.data], s.mayRestart = time.Now(), s.mayRestart || v.data != "" && s.good != nil
 			m.replaced(c, name)
@@ -186,6 +189,7 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 			m.failf("P2", "%s: an edit of %s was taken for its value", c.name, name)
 		}
 		v.published[data], m.born[data] = true, -1 // The true value may yet come back.
+	case v.published[data] && m.contentsOf(secret).Lineage == v.lineage && v.data == "": // Its own record has the same bytes as the copy.
 	case m.foreign[data]:
 		// A copy that is all there is under the Secret's name is adopted like any other Secret.
 		if secret.Name != copied || v.data != "" && !v.gone && !s.mayBeUnseen(name) {
