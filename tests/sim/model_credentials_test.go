@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -91,6 +92,7 @@ func (m *model) checkTidy() {
 		case reason == v1alpha1.RetiredReason && s.succeeded && s.lostLedger: // It waits for an object that is gone.
 		case deadline.After(time.Now()) && s.hadLongGrace: // It keeps the deadline that it had when its value or its object went.
 		case s.everTouched && slices.Contains([]string{v1alpha1.OrphanedReason, v1alpha1.ReleasedReason}, reason):
+		case s.editHidden && s.lostLedger && strings.HasPrefix(textIn(c.peek(c.applied.secret), tokenValue), typedByHand): // An edit that was backed up stands in its place.
 		case !isReady(c.object()): // It waits for its successor to be published.
 		default:
 			m.failf("P5", "credential %s is not in use, still works, and is %s", id, reason)

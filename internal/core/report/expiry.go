@@ -32,8 +32,17 @@ func (e Expiry) Before(other *unready.Problem) *unready.Problem {
 }
 
 // ExpiryInUse looks at the values as workloads have them. The record is ahead of that while the Secret cannot be written.
+// A credential that is no longer declared counts for as long as the Secret has it.
 func ExpiryInUse(d draft.Draft) (Expiry, stage.Needs) {
-	return firstExpiry(d, func(name string) record.Entry {
+	names := expiring(d)
+	if d.Stamp != nil && !d.Foreign {
+		for _, name := range d.Stamp.Keys {
+			if d.Stamp.Values[name].Credential != nil && !d.Spec.HasKey(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return firstExpiry(d, names, func(name string) record.Entry {
 		entry := d.Starting[name]
 		if d.LastPublished(name).Version < entry.Version && !bytes.Equal(d.Live.Data[name], entry.Data) {
 			entry.Data, entry.Credential = entry.Previous, nil
@@ -49,14 +58,16 @@ func ExpiryInUse(d draft.Draft) (Expiry, stage.Needs) {
 }
 
 // ExpiryInDraft looks at the values that are about to be published.
-func ExpiryInDraft(d draft.Draft) (Expiry, stage.Needs) { return firstExpiry(d, d.Entry) }
+func ExpiryInDraft(d draft.Draft) (Expiry, stage.Needs) { return firstExpiry(d, expiring(d), d.Entry) }
+
+// expiring returns the declared values that can have an end.
+func expiring(d draft.Draft) []string {
+	return d.Spec.Where(func(name string) bool { return d.Spec.IsDerived(name) || d.Spec.IsIssued(name) })
+}
 
 // firstExpiry also asks to be woken when the values before it end.
-func firstExpiry(d draft.Draft, entryOf func(name string) record.Entry) (_ Expiry, needs stage.Needs) {
-	for _, name := range d.Spec.Names {
-		if !d.Spec.IsDerived(name) && !d.Spec.IsIssued(name) {
-			continue
-		}
+func firstExpiry(d draft.Draft, names []string, entryOf func(name string) record.Entry) (_ Expiry, needs stage.Needs) {
+	for _, name := range names {
 		entry := entryOf(name)
 		_, end := d.Spec.Term(name, entry.Data)
 		if entry.Credential != nil {
