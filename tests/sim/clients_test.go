@@ -52,12 +52,14 @@ func (w *watches) of(k kind) objects {
 	return w.live.objects
 }
 
-// catchUp lets a frozen cache see one write.
-func (w *watches) catchUp(obj client.Object) {
+// catchUp lets a frozen cache see one write, and tells its watches.
+func (w *watches) catchUp(obj client.Object, notify func(r ref, before, after client.Object)) {
 	w.live.mu.Lock()
 	defer w.live.mu.Unlock()
 	if r := refTo(obj, obj.GetName()); w.frozen[r.kind] != nil {
+		before := w.frozen[r.kind][r]
 		w.frozen[r.kind][r] = obj.DeepCopyObject().(client.Object)
+		notify(r, before, w.frozen[r.kind][r])
 	}
 }
 
@@ -253,7 +255,7 @@ func (s statusClient) Patch(ctx context.Context, obj client.Object, patch client
 	must(err)
 	err = s.c.write(ctx, "report on", obj, nil, nil, func(s *server) error { return s.merge(obj, body, "", true) })
 	if err == nil {
-		s.c.p.watches.catchUp(obj)
+		s.c.p.watches.catchUp(obj, s.c.p.notify)
 	}
 	return err
 }

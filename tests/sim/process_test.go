@@ -96,11 +96,15 @@ func (p *process) crash() {
 
 var credentialID = regexp.MustCompile(`"id":"(\w+)"`)
 
-// saw stands for the watches. It wakes every GeneratedSecret, and the credentials that the change may concern.
+// saw passes a change on to the watches, unless the cache is frozen.
 func (p *process) saw(r ref, before, after client.Object) {
-	if _, frozen := p.watches.frozen[r.kind]; frozen {
-		return
+	if _, frozen := p.watches.frozen[r.kind]; !frozen {
+		p.notify(r, before, after)
 	}
+}
+
+// notify stands for the watches. It wakes every GeneratedSecret, and the credentials that the change may concern.
+func (p *process) notify(r ref, before, after client.Object) {
 	for _, obj := range []client.Object{before, after} {
 		if secret, ok := obj.(*corev1.Secret); ok {
 			p.secrets.Saw(obj, after == nil || obj == before)
