@@ -140,6 +140,9 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 			continue // The record must set it right.
 		}
 		m.checkLocked(c, name, text)
+		if v.data == "" && v.published[data] { // It was not forgotten after all, so neither is its revision.
+			v.handled = max(v.handled, stamp.Values[name].Revision)
+		}
 		if data != v.data && !slices.Contains(derived, name) {
 			m.checkNew(c, secret, name, data)
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
@@ -63,7 +65,7 @@ func (p Place) Combine(obj *v1alpha1.GeneratedSecret) (m Memory, problem *unread
 	}
 
 	switch {
-	case m.Merged == nil, m.Merged.Lineage != m.Stamp.Lineage && lostFirstRace(m.Merged, m.Stamp, obj):
+	case m.Merged == nil, m.Merged.Lineage != m.Stamp.Lineage && p.lostFirstRace(m.Copies, obj):
 		m.Merged = &record.Record{Header: m.Stamp.Header, Type: p.Secret.Type, Values: map[string]record.Entry{}}
 		m.Merged.Adopted = m.Merged.Adopted || copied(m.Stamp.Header, p.Secret)
 	case m.Merged.Lineage != m.Stamp.Lineage:
@@ -166,6 +168,14 @@ func (s stamped) skipped(name string, ours, theirs record.Entry) bool {
 }
 
 // lostFirstRace recognises the record of a first reconcile that lost the race to create the Secret, as happens while a backup is being restored.
-func lostFirstRace(r *record.Record, winner *record.Stamp, obj *v1alpha1.GeneratedSecret) bool {
-	return allMadeFor(r, obj) && r.Sequence == 1 && (len(obj.Status.Values) == 0 || obj.Status.Published.Lineage == winner.Lineage)
+func (p Place) lostFirstRace(c Copies, obj *v1alpha1.GeneratedSecret) bool {
+	if !allMadeFor(c.Stored, obj) || c.Stored.Sequence > 1 || len(c.Stored.SetAside) > 0 {
+		return false
+	}
+	if len(obj.Status.Values) > 0 {
+		return obj.Status.Published.Lineage == c.Stamp.Lineage
+	}
+	// A stalled leader can create the Secret after the record's own was published and deleted. Either may then be in use.
+	order, _ := resourceversion.CompareResourceVersion(p.Secret.ResourceVersion, p.Record.ResourceVersion)
+	return order <= 0 || ownership.Of(p.Secret, nil).Restored(v1alpha1.ControllerName)
 }

@@ -162,5 +162,5 @@ func (p progress) decision() Decision {
 	if d := p.soFar(); left.Text != "" && !d.Waits() {
 		p.action = withOutcome(p.action, left.Before(d.Problem()))
 	}
-	return Decision{Action: p.action, Issue: p.needs.Issue, WakeAt: p.needs.WakeAt, expired: inUse.Text}
+	return Decision{Action: p.action, Issue: p.needs.Issue, WakeAt: p.needs.WakeAt, expired: inUse}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/publish"
 	"github.com/holdfast-dev/holdfast/internal/core/replica"
+	"github.com/holdfast-dev/holdfast/internal/core/report"
 	"github.com/holdfast-dev/holdfast/internal/core/stage"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
@@ -21,8 +22,8 @@ type Decision struct {
 	// WakeAt is when the clock next calls for a decision, or zero.
 	WakeAt time.Time
 
-	// expired says what in the Secret has expired before the writes, if anything.
-	expired string
+	// expired is what in the Secret has ended before the writes, if anything.
+	expired report.Expiry
 }
 
 // Action is Ask, WriteStore, Wait, Fail or Publish.
@@ -142,10 +143,7 @@ func (d Decision) Problem() *unready.Problem {
 
 // Failing returns the decision to report if this one's writes fail.
 func (d Decision) Failing(problem *unready.Problem) Decision {
-	if d.expired != "" {
-		problem = unready.Because(v1alpha1.ExpiredReason, "%s; %s", d.expired, problem.Message)
-	}
-	return Decision{Action: Fail{Problem: problem}}
+	return Decision{Action: Fail{Problem: d.expired.Before(problem)}}
 }
 
 // stop returns Fail for a problem, and Wait for nil.

@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
 	"github.com/holdfast-dev/holdfast/internal/core/input"
 	"github.com/holdfast-dev/holdfast/internal/core/publish"
+	"github.com/holdfast-dev/holdfast/internal/core/report"
 	"github.com/holdfast-dev/holdfast/internal/core/stage"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/core/value"
@@ -98,7 +99,7 @@ func (p progress) renew(f Facts) progress {
 // underProblem returns the upkeep's action with the present spec's problem, or with nil its waiting, as the outcome.
 func (p progress) underProblem(problem *unready.Problem) Action {
 	if own := p.soFar().Problem(); own != nil && own.Reason == v1alpha1.ExpiredReason {
-		problem = unready.Because(own.Reason, "%s; also, %s", own.Message, problem.Message) // Only Renew finds that, so there is a problem.
+		problem = report.Expiry{Text: own.Message}.Before(problem) // Only Renew finds that, so there is a problem.
 	}
 	action := withOutcome(p.action, problem)
 	publication, publishes := action.(Publish)

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
 )
@@ -9,6 +10,10 @@ import (
 // Clusters at different commits need different certificates, and would overwrite each other for ever. So a store
 // does not decide a derived value as it does a generated one. It offers its copy, which a cluster takes if that
 // suits it. A cluster writes over an offer only with a value that it has just had to make.
+
+// sameRenewal is longer than two reconciles. One leader renews a value by itself, and another, which has not seen that, through
+// the store. The second copy is then no newer than the first, and taking it would restart the workloads again.
+const sameRenewal = 5 * time.Minute
 
 // Offers reports whether the store holds a copy of a derived value that may be ahead of the record's.
 func (s *Store) Offers(d draft.Draft, name string) bool {
@@ -22,7 +27,7 @@ func (s *Store) Offers(d draft.Draft, name string) bool {
 		return true
 	case there.Mark == nil:
 		return !s.untouchedSince(last)
-	case here.Version > last.Version && there.Mark.Time.Before(here.CreatedAt) && there.Mark.Revision <= here.Revision:
+	case here.Version > last.Version && there.Mark.Time.Before(here.CreatedAt.Add(sameRenewal)) && there.Mark.Revision <= here.Revision:
 		return false // This cluster has renewed it since, while the store was out of reach or the spec was failing.
 	default:
 		return there.Mark.Time.After(last.Made) && there.Mark.Revision >= here.Revision
