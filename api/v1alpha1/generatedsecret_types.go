@@ -94,9 +94,11 @@ type GeneratedSecretSpec struct {
 
 	// RenamedFrom is the former name of this object or of its Secret. It carries
 	// the values over when both names change at once; changing only one of them
-	// needs no help. While it names nothing that exists, nothing is generated.
-	// +kubebuilder:validation:MaxLength=253
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// needs no help. As namespace/name, it moves them from an object whose
+	// shareWith.namespaces lists this namespace. While it names nothing that
+	// exists, nothing is generated.
+	// +kubebuilder:validation:MaxLength=317
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?/)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
 	// +nullable
 	// +optional
 	RenamedFrom string `json:"renamedFrom,omitempty"`

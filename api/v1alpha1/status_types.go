@@ -15,7 +15,8 @@ type GeneratedSecretStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions holds Ready and, only while true, Reconciling, Stalled, Overlap, SharedEntry and RollingOut.
+	// Conditions holds Ready and, only while true, Reconciling, Stalled, Overlap, SharedEntry,
+	// RollingOut, BackupFailed, PossibleMove and SecretPruned.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -25,7 +26,11 @@ type GeneratedSecretStatus struct {
 	// +optional
 	Published Published `json:"published,omitzero"`
 
-	// Values describes each value as it was at that time.
+	// BackupNamespace is where a copy of the record is kept, if one is.
+	// +optional
+	BackupNamespace string `json:"backupNamespace,omitempty"`
+
+	// Values describes each value as it was last published.
 	// +listType=map
 	// +listMapKey=name
 	// +optional

@@ -25,7 +25,7 @@ const (
 	// elsewhere. Its value must be the new home, as in IssuedCredentialSpec.
 	ClaimAnnotation = "holdfast.dev/claim"
 
-	// OrderAnnotation, on a GeneratedSecret, is how the CLI asks for a rotation, a rollback or a forgetting.
+	// OrderAnnotation, on a GeneratedSecret, is how the CLI has the controller do something once.
 	OrderAnnotation = "holdfast.dev/order"
 
 	// RolloutPrefix starts the name of the pod annotation that restarts a workload.
@@ -49,6 +49,22 @@ const SharedEntryCondition = "SharedEntry"
 // SharedValueReason is the reason of the SharedEntry condition.
 const SharedValueReason = "SharedValue"
 
+// BackupFailedCondition is present, and true, while the record's backup copy cannot be written.
+const BackupFailedCondition = "BackupFailed"
+
+// PossibleMoveCondition is present, and true, while the object looks like the successor of one in
+// another namespace, and has other values than that one had. It does not affect Ready.
+const PossibleMoveCondition = "PossibleMove"
+
+// NamesakeReleasedReason is the reason of the PossibleMove condition.
+const NamesakeReleasedReason = "NamesakeReleased"
+
+// SecretPrunedCondition is present, and true, from when the reason SecretPruned is first given until the object is Ready.
+const SecretPrunedCondition = "SecretPruned"
+
+// DefaultBackupNamespace is where backup copies are kept unless the controller is told otherwise.
+const DefaultBackupNamespace = "holdfast-backup"
+
 // Reasons for Ready=False, beside Flux's Suspended and ReconciliationFailed.
 const (
 	// InvalidSpecReason means that a field must be corrected. It stalls the object.
@@ -67,6 +83,12 @@ const (
 	// ValueMissingReason means that there is nothing to keep, and nothing may or can be made.
 	ValueMissingReason = "ValueMissing"
 
+	// AwaitingRestoreReason means that the values are in a backup copy from an earlier namespace of the same name.
+	AwaitingRestoreReason = "AwaitingRestore"
+	// BackupFailedReason means that a new value cannot be written to the backup namespace.
+	BackupFailedReason = "BackupFailed"
+	// SecretPrunedReason means that the Secret was deleted before its values had been adopted, and can no longer be read.
+	SecretPrunedReason = "SecretPruned"
 	// KeyNotFoundReason means that a store or a Secret lacks what a value reads.
 	KeyNotFoundReason = "KeyNotFound"
 
@@ -117,6 +139,10 @@ const (
 	// PublishedReason announces a write to the Secret.
 	PublishedReason = "Published"
 
+	// EditUndoneReason announces a write that has undone someone's edit of a value.
+	EditUndoneReason = "EditUndone"
+	// RestoredReason announces that a record has been made whole from its backup copy.
+	RestoredReason = "Restored"
 	// GuardedReason announces that another controller's Secret, or its owner, is now exempt from pruning.
 	GuardedReason = "Guarded"
 

@@ -30,6 +30,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/controllers/backup"
 	"github.com/holdfast-dev/holdfast/controllers/generatedsecret"
 	"github.com/holdfast-dev/holdfast/controllers/guard"
 	"github.com/holdfast-dev/holdfast/controllers/issuedcredential"
@@ -40,9 +41,11 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/kube/backups"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/metrics"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/pruned"
 	"github.com/holdfast-dev/holdfast/internal/kube/uninstall"
 	"github.com/holdfast-dev/holdfast/internal/provider"
 	"github.com/holdfast-dev/holdfast/internal/provider/connect"
@@ -109,7 +112,8 @@ func run(ctx context.Context, o options) error {
 func setUp(ctx context.Context, mgr ctrl.Manager, live client.Client, o options) error {
 	events, eventsErr := notify.New(ctrl.Log, live, o.eventsAddr, o.namespace)
 	index, indexErr := inventory.New(ctx, mgr.GetConfig(), o.watched)
-	secrets, secretsErr := caches.NewSecretCache(mgr, o.watched)
+	deletions := pruned.NewDeletions()
+	secrets, secretsErr := caches.NewSecretCache(mgr, o.watched, deletions)
 	served, servedErr := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err := errors.Join(eventsErr, indexErr, secretsErr, servedErr); err != nil {
 		return err
@@ -120,23 +124,26 @@ func setUp(ctx context.Context, mgr ctrl.Manager, live client.Client, o options)
 		Env: connect.Env{Client: live, Config: mgr.GetConfig(), Transport: connect.NewTransport()},
 	}
 	issuing := &issuers.Settings{APIReader: live, Process: rand.Text(), Timeout: o.issueTimeout, DefaultGrace: o.defaultGrace, GiveUpAfter: o.giveUpAfter, Confined: o.watched != ""}
+	keeper := &backups.Keeper{Namespace: o.backupNamespace, Home: o.namespace, Labels: o.recordLabels, Client: mgr.GetClient(), Live: live, Caches: cached, Appliers: index.Appliers}
 	generated := &generatedsecret.Reconciler{
 		Client: mgr.GetClient(), Live: live, Discovery: served, Events: events, Caches: cached, Backends: connector, Issuers: issuing,
+		Backups: keeper, Pruned: pruned.NewFinder(deletions, secrets.Metadata, live),
 		Jobs: jobs.New(ctx, o.concurrentJobs), Shard: o.shard, DefaultGrace: o.defaultGrace, RecordLabels: o.recordLabels,
 	}
 	checks := &secretbackend.Reconciler{Client: mgr.GetClient(), Events: events, Caches: cached, Backends: connector, Shard: o.shard}
 	credentials := &issuedcredential.Reconciler{Client: mgr.GetClient(), APIReader: live, Events: events, Caches: cached, Backends: connector, Issuers: issuing}
 	guarding := &guard.Reconciler{Client: live, Secrets: secrets, Inventory: index, Events: events, Namespace: o.namespace, OwnerKinds: o.ownerKinds}
 
-	ctrlmetrics.Registry.MustRegister(metrics.Collector{Cache: mgr.GetCache(), Shard: o.shard, Elected: mgr.Elected(), GuardStates: guarding.States}, pool.Calls, notify.Dropped)
+	ctrlmetrics.Registry.MustRegister(metrics.Collector{Cache: mgr.GetCache(), Shard: o.shard, Elected: mgr.Elected(), GuardStates: guarding.States, BackupNamespace: o.backupNamespace}, pool.Calls, notify.Dropped)
 	probes.SetupChecks(mgr, ctrl.Log)
 	workers := func(n int) controller.Options {
 		return controller.Options{MaxConcurrentReconciles: n, RateLimiter: runtimectrl.GetRateLimiter(o.rateLimiter)}
 	}
 	err := cmp.Or(mgr.Add(events), cached.IndexFields(ctx), connector.IndexFields(ctx), generated.SetupWithManager(mgr, workers(o.concurrent)), checks.SetupWithManager(mgr))
-	// IssuedCredentials and other people's Secrets have no shard, so they are the work of the one that takes unlabelled objects.
+	// IssuedCredentials, released Secrets and other people's have no shard, so they are the work of the one that takes unlabelled objects.
 	if err == nil && o.shard.Matches(labels.Set{}) {
-		if err = credentials.SetupWithManager(mgr, workers(o.concurrent)); err == nil && o.guard {
+		tending := &backup.Reconciler{Keeper: keeper, Retention: o.retention}
+		if err = cmp.Or(credentials.SetupWithManager(mgr, workers(o.concurrent)), tending.SetupWithManager(mgr, workers(o.concurrent))); err == nil && o.guard {
 			err = guarding.SetupWithManager(ctx, mgr, workers(1))
 		}
 	}

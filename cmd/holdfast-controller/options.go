@@ -17,7 +17,10 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 )
 
 type options struct {
@@ -29,6 +32,7 @@ type options struct {
 	guardOwners                             []string
 	recordLabels                            map[string]string
 	deployment                              string
+	backupNamespace, backupRetention        string
 
 	client      runtimeclient.Options
 	log         logger.Options
@@ -38,6 +42,7 @@ type options struct {
 
 	// complete sets these. namespace is the controller's own, and watched is "" for all.
 	namespace, watched string
+	retention          time.Duration
 	shard              labels.Selector
 	ownerKinds         []schema.GroupKind
 }
@@ -52,7 +57,9 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.defaultGrace, "default-grace-period", time.Hour, "The grace period of a value that sets none.")
 	flags.DurationVar(&o.issueTimeout, "issue-timeout", 20*time.Second, "How long an attempt to issue a credential may take.")
 	flags.DurationVar(&o.giveUpAfter, "revocation-timeout", 5*time.Minute, "How long a failing revocation may hold up the deletion of a namespace.")
-	flags.StringToStringVar(&o.recordLabels, "record-labels", nil, "Labels to set on every record, as key=value, for policies that demand them.")
+	flags.StringToStringVar(&o.recordLabels, "record-labels", nil, "Labels to set on every record, on backup copies and on their namespace, as key=value, for policies that demand them.")
+	flags.StringVar(&o.backupNamespace, "backup-namespace", v1alpha1.DefaultBackupNamespace, "The namespace for a copy of each record, or empty for none. Only administrators must be able to read it.")
+	flags.StringVar(&o.backupRetention, "backup-retention", "30d", "How long a backup copy is kept after its namespace has gone.")
 	flags.BoolVar(&o.guard, "guard", true, "Keep Flux from pruning Secrets that other controllers fill, and report those that would go with their owner.")
 	flags.StringSliceVar(&o.guardOwners, "guard-owners", nil, "Kinds of owner, as Kind.group, to exempt from pruning. The controller needs get and patch on them.")
 	flags.StringVar(&o.deployment, "deployment", "", "The controller's own Deployment. If that is deleted, it removes its finalizers before it ends.")
@@ -71,13 +78,18 @@ func (o *options) bind(flags *pflag.FlagSet) {
 func (o *options) complete() (err error) {
 	namespace := os.Getenv(runtimectrl.EnvRuntimeNamespace)
 	if o.namespace = cmp.Or(namespace, "flux-system"); !o.watch.AllNamespaces {
-		o.watched = namespace
+		o.watched, o.backupNamespace = namespace, ""
+	}
+	if o.retention, err = v1alpha1.Duration(o.backupRetention).Parse(); err != nil || o.retention < time.Second {
+		return errors.New("--backup-retention must be a duration from 1s to 36500d, such as 30d")
 	}
 	switch events, err := url.Parse(o.eventsAddr); {
 	case !o.watch.AllNamespaces && namespace == "":
 		return errors.New("--watch-all-namespaces=false needs RUNTIME_NAMESPACE")
 	case o.defaultGrace < 0 || o.issueTimeout < time.Second || o.giveUpAfter < 0:
 		return errors.New("--default-grace-period and --revocation-timeout must not be negative, and --issue-timeout must be at least 1s")
+	case o.backupNamespace != "" && (len(validation.IsDNS1123Label(o.backupNamespace)) > 0 || o.backupNamespace == o.namespace):
+		return errors.New("--backup-namespace must be empty, or the name of another namespace than the controller's, which uninstalling deletes")
 	case o.concurrentJobs < 1:
 		return errors.New("--concurrent-jobs must be at least 1")
 	case o.eventsAddr != "" && (err != nil || events.Host == ""):

@@ -15,8 +15,8 @@ rules:
   - ""
   resources:
   - namespaces
-  - serviceaccounts
   verbs:
+  - create
   - get
   - list
   - watch
@@ -31,6 +31,14 @@ rules:
   - list
   - patch
   - update
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
+  - get
+  - list
   - watch
 - apiGroups:
   - apiextensions.k8s.io

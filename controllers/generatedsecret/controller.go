@@ -19,8 +19,10 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
 	"github.com/holdfast-dev/holdfast/internal/core/plan"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/kube/backups"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/pruned"
 	"github.com/holdfast-dev/holdfast/internal/kube/requeue"
 	"github.com/holdfast-dev/holdfast/internal/kube/status"
 	"github.com/holdfast-dev/holdfast/internal/kube/view"
@@ -44,6 +46,8 @@ type Reconciler struct {
 	Backends  *backends.Connector
 	Issuers   *issuers.Settings
 	Jobs      *jobs.Runner
+	Backups   *backups.Keeper
+	Pruned    *pruned.Finder
 	// Shard selects the objects to reconcile.
 	Shard labels.Selector
 	// DefaultGrace is the grace period of a value that sets none.
@@ -130,7 +134,7 @@ func nextLook(d plan.Decision, backendsDue time.Duration) time.Duration {
 	if wait, waits := d.Action.(plan.Wait); waits && wait.For == plan.Flux {
 		return requeue.AfterRace
 	}
-	if problem := d.Problem(); problem != nil && !problem.Stalls() {
+	if problem := d.Problem(); problem != nil && !problem.Stalls() || d.Backup.Problem != nil {
 		return requeue.Soonest(next, requeue.AfterProblem)
 	}
 	return next
@@ -142,13 +146,14 @@ func nextLook(d plan.Decision, backendsDue time.Duration) time.Duration {
 // unless it copies from another Secret.
 func safeFromCache(facts plan.Facts, d plan.Decision) bool {
 	_, writesStore := d.Action.(plan.WriteStore)
+	writes := d.Writes() || !d.Backup.Empty()
 	switch next := d.Save().Record; {
 	case writesStore, next != nil && len(next.Ledger) > 0:
 		return false
 	case d.Problem() != nil:
-		return !d.Writes() && status.Reported(facts.Object, d.Problem())
+		return !writes && status.Reported(facts.Object, d.Problem())
 	}
 	first := facts.Target.Secret == nil && facts.Target.Record == nil && len(facts.Former) == 0 && len(facts.Object.Status.Values) == 0 &&
-		len(facts.Neighbours.Secrets) == 0
-	return first || !d.Writes()
+		len(facts.Neighbours.Secrets) == 0 && facts.Backups.Empty()
+	return first || !writes
 }

@@ -6,13 +6,16 @@ import (
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/plan"
 	"github.com/holdfast-dev/holdfast/internal/core/removal"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/uninstall"
 	"github.com/holdfast-dev/holdfast/internal/kube/view"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
@@ -61,25 +64,54 @@ func (r *Reconciler) finalize(ctx context.Context, v view.View, obj *v1alpha1.Ge
 	return r.setFinalizer(ctx, obj, false)
 }
 
-// removeAll cleans up the object's Secret and those that it left behind in renames.
+// removeAll cleans up the object's Secret and those that it left behind in renames. Each one's backup copies go first.
 func (r *Reconciler) removeAll(ctx context.Context, v view.View, obj *v1alpha1.GeneratedSecret) error {
-	places, err := v.Gatherer().FormerPlaces(ctx, obj, "")
+	g := r.Backups.Gatherer(ctx, v)
+	places, err := g.FormerPlaces(ctx, obj, "")
 	if err != nil {
 		return err
 	}
-	target, err := v.Gatherer().Place(ctx, obj, obj.SecretName())
+	target, err := g.Place(ctx, obj, obj.SecretName())
 	if err != nil {
 		return err
 	}
-	var others v1alpha1.GeneratedSecretList
-	if err := v.List(ctx, &others, client.InNamespace(obj.Namespace)); err != nil {
+	places = append(places, target)
+	shelf, err := r.Backups.Shelf(ctx, v, obj.Namespace, obj, places)
+	if err != nil {
 		return err
 	}
-	for _, place := range append(places, target) {
+	others, err := r.possibleSuccessors(ctx, v, obj)
+	if err != nil {
+		return err
+	}
+	for _, place := range places {
 		appliers, _ := r.Caches.SecretAppliers(client.ObjectKey{Namespace: obj.Namespace, Name: place.Name})
-		if err := r.writer().Remove(ctx, obj.Namespace, place, removal.OfDeleted(obj, place, target, others.Items, appliers, time.Now(), r.DefaultGrace)); err != nil {
+		removalOf := func(place history.Place) removal.Removal {
+			return removal.OfDeleted(obj, place, target, others, appliers, time.Now(), r.DefaultGrace)
+		}
+		going := removalOf(place)
+		copies := shelf.Going(place.Name, func(c history.Place) bool {
+			return removalOf(c).Remains != nil || going.Remains != nil && c.Copies().IsOf(going.Remains.Lineage)
+		})
+		if err := r.Backups.Write(ctx, copies); err != nil {
+			return err
+		}
+		if err := r.writer().Remove(ctx, obj.Namespace, place, going); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// possibleSuccessors returns the objects of an object's namespace, and those elsewhere that name it as their source.
+func (r *Reconciler) possibleSuccessors(ctx context.Context, v view.View, obj *v1alpha1.GeneratedSecret) ([]v1alpha1.GeneratedSecret, error) {
+	var list v1alpha1.GeneratedSecretList
+	err := v.List(ctx, &list, client.InNamespace(obj.Namespace))
+	all := list.Items
+	for name := range sets.New(obj.Name, obj.SecretName()) {
+		var elsewhere v1alpha1.GeneratedSecretList
+		err = errors.Join(err, r.Caches.Objects.List(ctx, &elsewhere, client.MatchingFields{caches.BySource: client.ObjectKey{Namespace: obj.Namespace, Name: name}.String()}))
+		all = append(all, elsewhere.Items...)
+	}
+	return all, err
 }

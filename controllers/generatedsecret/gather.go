@@ -21,11 +21,17 @@ import (
 // gather returns the facts about an object, apart from what its backends say.
 func (r *Reconciler) gather(ctx context.Context, v view.View, obj *v1alpha1.GeneratedSecret) (plan.Facts, error) {
 	origin := r.Caches.Inventory.Source(v1alpha1.GeneratedSecretKind, obj)
-	facts, err := v.Gatherer().Facts(ctx, obj)
+	facts, err := r.Backups.Gatherer(ctx, v).Facts(ctx, obj)
 	if err != nil {
 		return facts, err
 	}
 	facts.Source, facts.DefaultGrace, facts.RecordLabels = origin, r.DefaultGrace, r.RecordLabels
+	if facts.Backups, err = r.Backups.Shelf(ctx, v, obj.Namespace, obj, append(slices.Clip(facts.Former), facts.Target)); err != nil {
+		return facts, err
+	}
+	if facts.Pruned, err = r.Pruned.Find(ctx, obj, facts.Target); err != nil {
+		return facts, err
+	}
 	err = r.gatherIssuing(ctx, &facts)
 	return facts, err
 }

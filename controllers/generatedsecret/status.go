@@ -2,6 +2,7 @@ package generatedsecret
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/backup"
 	"github.com/holdfast-dev/holdfast/internal/core/plan"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
@@ -26,21 +28,13 @@ import (
 func (r *Reconciler) report(ctx context.Context, facts plan.Facts, d plan.Decision) error {
 	before, problem := facts.Object, d.Problem()
 	published, _ := d.Action.(plan.Publish)
-	// The writes are done whatever becomes of the status.
-	defer func() {
-		if published.News != "" {
-			r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.PublishedReason, published.News)
-		}
-		if published.Refusals != "" {
-			r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.RotationRefusedReason, published.Refusals)
-		}
-	}()
-
+	defer r.announce(ctx, facts, d) // The writes are done whatever becomes of the status.
 	if d.Waits() {
 		return nil
 	}
 	obj := withStatus(before, published, problem, r.Caches.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
-	if err := r.markSharedEntry(ctx, obj); err != nil {
+	markBackup(obj, d.Backup, r.Backups.Namespace != "")
+	if err := errors.Join(r.markSharedEntry(ctx, obj), r.markPossibleMove(ctx, obj)); err != nil {
 		return err
 	}
 	if equality.Semantic.DeepEqual(obj.Status, before.Status) {
@@ -57,12 +51,54 @@ func (r *Reconciler) report(ctx context.Context, facts plan.Facts, d plan.Decisi
 	if published.Rollout != nil && published.Rollout.Reason == v1alpha1.RolloutStuckReason && published.Rollout.Message != conditions.GetMessage(before, v1alpha1.RollingOutCondition) {
 		r.event(ctx, facts, corev1.EventTypeWarning, published.Rollout.Reason, published.Rollout.Message)
 	}
-	for _, warning := range []string{v1alpha1.OverlapCondition, v1alpha1.SharedEntryCondition} {
-		if now := conditions.Get(obj, warning); now != nil && now.Message != conditions.GetMessage(before, warning) {
+	for _, warning := range []string{v1alpha1.OverlapCondition, v1alpha1.SharedEntryCondition, v1alpha1.PossibleMoveCondition, v1alpha1.BackupFailedCondition} {
+		if now := conditions.Get(obj, warning); now != nil && now.Message != conditions.GetMessage(before, warning) && now.Message != conditions.GetMessage(obj, meta.ReadyCondition) {
 			r.event(ctx, facts, corev1.EventTypeWarning, now.Reason, now.Message)
 		}
 	}
 	return nil
+}
+
+// announce tells of a decision's writes.
+func (r *Reconciler) announce(ctx context.Context, facts plan.Facts, d plan.Decision) {
+	switch action := d.Action.(type) {
+	case plan.Wait:
+		if action.News != "" {
+			r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.RestoredReason, action.News)
+		}
+	case plan.Publish:
+		if action.UndoesEdit {
+			r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.EditUndoneReason, action.News)
+		} else if action.News != "" {
+			r.event(ctx, facts, corev1.EventTypeNormal, v1alpha1.PublishedReason, action.News)
+		}
+		if action.Refusals != "" {
+			r.event(ctx, facts, corev1.EventTypeWarning, v1alpha1.RotationRefusedReason, action.Refusals)
+		}
+	}
+}
+
+// markBackup says where the record's copy is, or why there is none. A decision that did not get so far leaves that as it is.
+func markBackup(obj *v1alpha1.GeneratedSecret, b plan.Backup, copiesAreKept bool) {
+	switch {
+	case b.Problem != nil:
+		obj.Status.BackupNamespace = ""
+		conditions.MarkTrue(obj, v1alpha1.BackupFailedCondition, b.Problem.Reason, "%s", status.Clip(b.Problem.Message))
+	case b.Namespace != "" || !copiesAreKept:
+		obj.Status.BackupNamespace = b.Namespace
+		conditions.Delete(obj, v1alpha1.BackupFailedCondition)
+	}
+}
+
+// markPossibleMove sets or removes the PossibleMove condition. It reads only the cache.
+func (r *Reconciler) markPossibleMove(ctx context.Context, obj *v1alpha1.GeneratedSecret) error {
+	released, err := r.Backups.Released(ctx, obj.SecretName())
+	if warning := backup.PossibleMove(obj, released); warning != "" && obj.Status.BackupNamespace != "" {
+		conditions.MarkTrue(obj, v1alpha1.PossibleMoveCondition, v1alpha1.NamesakeReleasedReason, "%s", warning)
+	} else {
+		conditions.Delete(obj, v1alpha1.PossibleMoveCondition)
+	}
+	return err
 }
 
 // markSharedEntry sets or removes the SharedEntry condition. It reads only the cache.
@@ -98,6 +134,11 @@ func withStatus(before *v1alpha1.GeneratedSecret, published plan.Publish, proble
 		}
 	}
 	status.MarkReady(obj, problem, readyMessage(obj.Status))
+	if problem == nil {
+		conditions.Delete(obj, v1alpha1.SecretPrunedCondition)
+	} else if problem.Reason == v1alpha1.SecretPrunedReason {
+		conditions.MarkTrue(obj, v1alpha1.SecretPrunedCondition, problem.Reason, "Secret %q was deleted before its values had been adopted", obj.SecretName())
+	}
 
 	if len(appliers) < 2 {
 		conditions.Delete(obj, v1alpha1.OverlapCondition)

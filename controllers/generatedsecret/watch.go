@@ -27,7 +27,7 @@ import (
 
 // SetupWithManager starts the reconciler's watches. The manager needs caches.Options.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Options) error {
-	w := waker{mgr.GetCache(), r.Backends}
+	w := waker{mgr.GetCache(), r.Backends, r.Backups}
 	options.ReconciliationTimeout = requeue.ReconcileTimeout
 
 	changedShard := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return r.inShard(e.ObjectOld) != r.inShard(e.ObjectNew) }}
@@ -38,7 +38,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Optio
 			predicate.GenerationChangedPredicate{}, bookkeepingChanged))).
 		Watches(&v1alpha1.GeneratedSecret{}, handler.EnqueueRequestsFromMapFunc(w.sharers), builder.WithPredicates(slotsMayDiffer)).
 		Watches(&v1alpha1.GeneratedSecret{}, unansweredFirst).
-		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.readers)).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.stored)).
 		WatchesRawSource(r.Caches.Secrets.Source(handler.EnqueueRequestsFromMapFunc(w.readers))).
 		Watches(&v1alpha1.IssuedCredential{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, o client.Object) []ctrl.Request {
 			return w.reading(ctx, o.GetNamespace(), o.(*v1alpha1.IssuedCredential).Spec.SecretName)

@@ -1,6 +1,7 @@
 package generatedsecret
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -14,9 +15,21 @@ import (
 
 // act makes a decision's writes, and reports the outcome.
 func (r *Reconciler) act(ctx context.Context, facts plan.Facts, d plan.Decision) error {
-	err := r.write(ctx, facts.Object, d)
+	var backupErr error
+	err := r.store(ctx, facts.Object, d.Save())
 	if err == nil {
-		return r.report(ctx, facts, d)
+		backupErr = r.Backups.Write(ctx, d.Backup.Writes)
+	}
+	if errors.Is(backupErr, writer.ErrStale) {
+		return backupErr
+	} else if backupErr != nil {
+		d = d.WithoutBackup(unready.Because(v1alpha1.BackupFailedReason, "the backup copy cannot be written: %s; Holdfast keeps trying", backupErr))
+	}
+	if action, publishes := d.Action.(plan.Publish); publishes && err == nil {
+		err = r.publish(ctx, facts.Object, action)
+	}
+	if err == nil {
+		return cmp.Or(r.report(ctx, facts, d), backupErr)
 	}
 	if !errors.Is(err, writer.ErrStale) {
 		_ = r.report(ctx, facts, d.Failing(&unready.Problem{Reason: meta.ReconciliationFailedReason, Message: err.Error()})) // The retry reports again.
@@ -36,17 +49,17 @@ func (r *Reconciler) try(ctx context.Context, facts plan.Facts, d plan.Decision)
 	return nil
 }
 
-// write stores the record, then the Secret, and then restarts workloads. It adds the Secret's UID to the decision's status.
-func (r *Reconciler) write(ctx context.Context, obj *v1alpha1.GeneratedSecret, d plan.Decision) error {
-	w, save := r.writer(), d.Save()
-	if save.Record != nil {
-		if err := w.Store(ctx, obj.Namespace, save.Place.Record, save.Record); err != nil {
-			return err
-		}
+func (r *Reconciler) store(ctx context.Context, obj *v1alpha1.GeneratedSecret, save plan.Save) error {
+	if save.Record == nil {
+		return nil
 	}
-	action, _ := d.Action.(plan.Publish)
+	return r.writer().Store(ctx, obj.Namespace, save.Place.Record, save.Record)
+}
+
+// publish writes the Secret, and then restarts workloads. It adds the Secret's UID to the action's status.
+func (r *Reconciler) publish(ctx context.Context, obj *v1alpha1.GeneratedSecret, action plan.Publish) error {
 	if action.Secret != nil {
-		uid, err := w.Publish(ctx, save.Place.Secret, action.Secret)
+		uid, err := r.writer().Publish(ctx, action.Save.Place.Secret, action.Secret)
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/holdfast-dev/holdfast/internal/inventory"
 	rules "github.com/holdfast-dev/holdfast/internal/kube/guard"
 	"github.com/holdfast-dev/holdfast/internal/kube/requeue"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
@@ -47,7 +48,11 @@ func (g *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, opt
 			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { sweep(q, e.Object) },
 		})).
 		WatchesRawSource(source.Func(func(ctx context.Context, q queue) error {
-			return g.Inventory.Watch(ctx, func(object.ObjMetadata) { sweep(q) })
+			return g.Inventory.Watch(ctx, func(id object.ObjMetadata) {
+				if id.GroupKind != inventory.NamespaceKind { // Those are announced after every apply.
+					sweep(q)
+				}
+			})
 		})).
 		WithOptions(options).Complete(g)
 }

@@ -104,7 +104,7 @@ func (r *Reconciler) giveUp(ctx context.Context, facts credential.Facts) error {
 func (r *Reconciler) store(ctx context.Context, namespace string, places []history.Place, records map[string]*record.Record) error {
 	for _, place := range places {
 		if next := records[place.Name]; next != nil {
-			if err := (writer.Writer{Records: r.Client}).StoreOrDelete(ctx, namespace, place.Record, next); err != nil {
+			if err := (writer.Writer{Records: r.Client}).Store(ctx, namespace, place.Record, next); err != nil {
 				return err
 			}
 		}

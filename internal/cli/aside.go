@@ -120,7 +120,7 @@ func (a *app) forgetAsides(ctx context.Context, name, number, key string) error 
 		return err
 	}
 	next := place.Stored().Clone()
-	next.SetAside = slices.DeleteFunc(next.SetAside, chosen)
+	next.SetAside, next.Sequence = slices.DeleteFunc(next.SetAside, chosen), next.Sequence+1 // Or its backup copy would bring them back.
 	if err := (writer.Writer{Records: a.client}).Store(ctx, a.namespace, place.Record, next); err != nil {
 		return err
 	}

@@ -43,10 +43,12 @@ func exitf(code int, format string, args ...any) error {
 
 // app is what the commands share.
 type app struct {
-	in          io.Reader
+	input       io.Reader
 	out, errOut io.Writer
 
-	kube          *genericclioptions.ConfigFlags
+	kube *genericclioptions.ConfigFlags
+	// home is the controller's namespace.
+	home          string
 	allNamespaces bool
 	timeout       time.Duration
 	output        format
@@ -60,7 +62,7 @@ type app struct {
 // Run runs the command that args name, and returns its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
 	log.SetLogger(logr.Discard())
-	a := &app{in: in, out: out, errOut: errOut}
+	a := &app{input: in, out: out, errOut: errOut}
 	root, began := a.root(), false
 	// As flux-holdfast or kubectl-holdfast, it is a plugin of that program.
 	if host, isPlugin := strings.CutSuffix(filepath.Base(args[0]), "-holdfast"); isPlugin {
@@ -107,13 +109,14 @@ Exit codes:
 		Version: version.String(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetVersionTemplate("holdfast {{.Version}}\n")
-	root.SetIn(a.in)
+	root.SetIn(a.input)
 	root.SetOut(a.out)
 	root.SetErr(a.errOut)
 	a.kube = genericclioptions.NewConfigFlags(true)
 	a.kube.CacheDir = nil
 	a.kube.AddFlags(root.PersistentFlags())
-	root.AddCommand(a.get(), a.describe(), a.rotate(), a.rollback(), a.resolve(), a.reconcile(), a.suspend(), a.resume(), a.claim(), a.forget(),
+	root.PersistentFlags().StringVar(&a.home, "controller-namespace", "flux-system", "The namespace that the controller runs in, which says where the backup copies are.")
+	root.AddCommand(a.get(), a.describe(), a.set(), a.rotate(), a.rollback(), a.resolve(), a.restore(), a.move(), a.reconcile(), a.suspend(), a.resume(), a.claim(), a.forget(),
 		a.render(), a.plan(), a.doctor(), a.migrate(), a.export(), a.importRecords(), a.install())
 	_ = root.RegisterFlagCompletionFunc("namespace", a.completing(func() client.ObjectList { return &corev1.NamespaceList{} })) // The flag exists.
 	return root

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -13,6 +14,7 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -44,6 +46,30 @@ func (a *app) connect() error {
 	}
 	a.client, err = client.New(config, client.Options{Scheme: scheme, FieldOwner: fieldOwner})
 	return err
+}
+
+// in returns the app for another namespace.
+func (a *app) in(namespace string) *app {
+	other := *a
+	other.namespace = namespace
+	return &other
+}
+
+// atOnce is how many objects a command for many waits for at a time.
+const atOnce = 16
+
+// forEach does something n times, and tells of every failure. outcome says what those come to.
+func (a *app) forEach(ctx context.Context, n int, outcome string, do func(i int) error) error {
+	failures := make([]error, n)
+	workqueue.ParallelizeUntil(ctx, atOnce, n, func(i int) { failures[i] = do(i) })
+	failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+	if len(failures) == 0 {
+		return ctx.Err()
+	}
+	for _, err := range failures {
+		a.say(failure, "%s", err)
+	}
+	return exitf(exitFound, "%d of %d %s", len(failures), n, outcome)
 }
 
 // scope returns a reader of the namespace, or of all.

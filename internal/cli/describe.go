@@ -57,7 +57,7 @@ func (a *app) describe() *cobra.Command {
 }
 
 func (a *app) printSummary(s summary) {
-	a.printf("GeneratedSecret: %s/%s\nSecret:          %s\nState:           %s\n", s.Namespace, s.Name, s.Secret, s.state())
+	a.printf("GeneratedSecret: %s/%s\nSecret:          %s\nBackup copy in:  %s\nState:           %s\n", s.Namespace, s.Name, s.Secret, cmp.Or(s.BackupNamespace, "-"), s.state())
 	for _, condition := range s.Conditions {
 		a.printf("  %s=%s (%s): %s\n", condition.Type, condition.Status, condition.Reason, condition.Message)
 	}

@@ -17,12 +17,12 @@ func (a *app) doctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Find what puts Secrets at risk", Args: cobra.NoArgs,
 		Long: "Find overlapping Kustomizations, objects that Flux changes run after run, Secrets that a prune would destroy, values with no copy\n" +
-			"outside their namespace, and credentials that are not revoked. It works with or without Holdfast installed, reads only the metadata\n" +
+			"outside the cluster, backup copies that fail, likely moves, and credentials that are not revoked. It works with or without Holdfast installed, reads only the metadata\n" +
 			"of Secrets, looks at all namespaces unless -n is given, and exits with 3 if it has a warning.",
 		Example: "  holdfast doctor\n  holdfast doctor -n shop -o json",
 		RunE: a.online(func(ctx context.Context, _ []string) error {
 			cluster := a.scope(a.allNamespaces || *a.kube.Namespace == "")
-			findings, err := doctor.Examine(ctx, cluster)
+			findings, err := doctor.Examine(ctx, cluster, a.home)
 			if err != nil {
 				return err
 			}

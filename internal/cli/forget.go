@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/cli/survey"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/order"
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
@@ -28,9 +30,10 @@ func (a *app) forget() *cobra.Command {
 	var value, aside string
 	cmd := &cobra.Command{
 		Use: "forget NAME", Short: "Delete a released Secret, an undeclared value, or set-aside bytes",
-		Long: "Delete the released Secret NAME and its record, and revoke its credentials at once. A Secret that was adopted, or that has someone\n" +
+		Long: "Delete the released Secret NAME, its record and its backup copy, and revoke its credentials at once. A Secret that was adopted, or that has someone\n" +
 			"else's keys, stays. With --value, NAME is a GeneratedSecret, and one value that it no longer declares is dropped. With --set-aside, only\n" +
-			"the bytes that its record has set aside are dropped. Stores are never touched.",
+			"the bytes that its record has set aside are dropped. An administrator also deletes the copies from earlier namespaces of the same name,\n" +
+			"and only those if an object declares the Secret. Stores are never touched.",
 		Example: "  holdfast forget old-shop\n  holdfast forget shop --value legacy_key\n  holdfast forget shop --set-aside",
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -52,13 +55,22 @@ func (a *app) forget() *cobra.Command {
 }
 
 func (a *app) forgetSecret(ctx context.Context, name string) error {
-	place, values, err := a.recall(ctx, name)
+	backups, err := a.scope(false).Backups(ctx, a.home)
 	if err != nil {
 		return err
 	}
-	going, err := a.removalOf(ctx, place)
+	copies := backups.Named(client.ObjectKey{Namespace: a.namespace, Name: name})
+	var going removal.Removal
+	place, values, err := a.recall(ctx, name)
+	if err == nil || errors.Is(err, errNotKept) {
+		var removalErr error
+		going, removalErr = a.removalOf(ctx, place)
+		if errors.Is(removalErr, errNotReleased) || err == nil {
+			err = removalErr
+		}
+	}
 	if err != nil {
-		return err
+		return a.forgetOnlyCopies(ctx, copies, err)
 	}
 	var list []string
 	for _, value := range slices.Sorted(maps.Keys(values.Values)) {
@@ -70,6 +82,9 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 	}
 	for _, aside := range asidesIn(place) {
 		list = append(list, forgettingAside(aside))
+	}
+	for _, c := range copies {
+		list = append(list, forgettingCopy(c))
 	}
 	if going.Secret == removal.Delete {
 		list = append(list, fmt.Sprintf("Secret %s/%s will be deleted, even if pods use it", a.namespace, name))
@@ -91,15 +106,50 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 		return err
 	}
 	a.say(action, "forgetting Secret %s/%s", a.namespace, name)
-	if err := (writer.Writer{Records: a.client, Others: a.client}).Remove(ctx, a.namespace, place, going); err != nil {
-		return err
-	}
-	if err := a.awaitRevoked(ctx, name, going.Remains.Ledger); err != nil {
+	if err := a.remove(ctx, place, going, backups); err != nil {
 		return err
 	}
 	a.say(success, "forgot Secret %s/%s", a.namespace, name)
 	return nil
 }
+
+// remove carries out a removal. The record is emptied before its copies go, or the controller would copy it again.
+// If the caller may not delete those, the controller does, and then deletes the empty record.
+func (a *app) remove(ctx context.Context, place history.Place, going removal.Removal, backups survey.Backups) error {
+	w := writer.Writer{Records: a.client, Others: a.client}
+	if backups.Namespace == "" && !backups.Forbidden {
+		if err := w.Remove(ctx, a.namespace, place, going); err != nil {
+			return err
+		}
+		return a.awaitRevoked(ctx, place.Name, going.Remains.Ledger)
+	}
+	if err := w.RemoveSecret(ctx, place, going); err != nil {
+		return err
+	}
+	if err := w.Store(ctx, a.namespace, place.Record, going.Remains); err != nil {
+		return err
+	}
+	if err := a.deleteCopies(ctx, backups.Named(client.ObjectKey{Namespace: a.namespace, Name: place.Name})); err != nil {
+		return err
+	}
+	if err := a.awaitRevoked(ctx, place.Name, going.Remains.Ledger); err != nil {
+		return err
+	}
+	return a.poll(ctx, func(ctx context.Context) (bool, error) {
+		now, err := a.scope(false).Place(ctx, a.namespace, place.Name)
+		switch stored := now.Stored(); {
+		case stored == nil, len(stored.Ledger) > 0 && stored.IsBare(): // It stays for a credential that another Secret uses.
+			return true, err
+		case !stored.IsEmpty():
+			return false, errors.New("its record has values again; see whether an object has returned, or run this once more")
+		case !backups.Forbidden:
+			return true, client.IgnoreNotFound(a.client.Delete(ctx, now.Record, client.Preconditions{ResourceVersion: &now.Record.ResourceVersion}))
+		}
+		return false, nil
+	})
+}
+
+var errNotReleased = errors.New("is not released")
 
 // removalOf decides as deletionPolicy Delete would have, with no grace period.
 func (a *app) removalOf(ctx context.Context, place history.Place) (removal.Removal, error) {
@@ -110,7 +160,7 @@ func (a *app) removalOf(ctx context.Context, place history.Place) (removal.Remov
 	}
 	for _, obj := range objects {
 		if slices.Contains([]string{obj.SecretName(), obj.Status.Published.SecretName}, place.Name) || history.AwaitsRename(obj, place.Holder(), place.Name) {
-			return removal.Removal{}, fmt.Errorf("Secret %q is not released: GeneratedSecret %q uses it", place.Name, obj.Name)
+			return removal.Removal{}, fmt.Errorf("Secret %q %w: GeneratedSecret %q uses it", place.Name, errNotReleased, obj.Name)
 		}
 	}
 	// A Secret that Flux applies is shared even if its inventory cannot be seen.

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,21 +15,20 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/cli/survey"
-	"github.com/holdfast-dev/holdfast/internal/core/history"
-	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // summary is a GeneratedSecret as get and describe show it.
 type summary struct {
-	Namespace  string             `json:"namespace"`
-	Name       string             `json:"name"`
-	Secret     string             `json:"secret"`
-	Ready      bool               `json:"ready"`
-	Reason     string             `json:"reason"`
-	Suspended  bool               `json:"suspended,omitempty"`
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	Values     []valueSummary     `json:"values"`
+	Namespace       string             `json:"namespace"`
+	Name            string             `json:"name"`
+	Secret          string             `json:"secret"`
+	Ready           bool               `json:"ready"`
+	Reason          string             `json:"reason"`
+	Suspended       bool               `json:"suspended,omitempty"`
+	BackupNamespace string             `json:"backupNamespace,omitempty"`
+	Conditions      []metav1.Condition `json:"conditions,omitempty"`
+	Values          []valueSummary     `json:"values"`
 	// These need the record, so only describe has them.
 	Undeclared []string          `json:"undeclared,omitempty"`
 	SetAside   []asideSummary    `json:"setAside,omitempty"`
@@ -51,7 +49,7 @@ type released struct {
 
 func summarise(obj *v1alpha1.GeneratedSecret) summary {
 	s := summary{
-		Namespace: obj.Namespace, Name: obj.Name, Secret: obj.SecretName(), Suspended: obj.Spec.Suspend, Conditions: obj.Status.Conditions,
+		Namespace: obj.Namespace, Name: obj.Name, Secret: obj.SecretName(), Suspended: obj.Spec.Suspend, Conditions: obj.Status.Conditions, BackupNamespace: obj.Status.BackupNamespace,
 		Ready: conditions.IsReady(obj), Reason: conditions.GetReason(obj, meta.ReadyCondition), Values: []valueSummary{},
 	}
 	if obj.Status.ObservedGeneration != obj.Generation {
@@ -85,25 +83,29 @@ func (v valueSummary) row() []string {
 func (a *app) get() *cobra.Command {
 	var value string
 	var aside string
+	var previous bool
 	cmd := &cobra.Command{
 		Use: "get [NAME]", Short: "List values, and released Secrets", Args: cobra.MaximumNArgs(1),
 		Long: "List each value with its origin, age, next rotation, store and Git revision. With no name, also list the released Secrets:\n" +
-			"those whose values Holdfast keeps though no object declares them.",
-		Example: "  holdfast get -A\n  holdfast get shop --value db_password",
+			"those whose values Holdfast keeps though no object declares them. An administrator also sees the backup copies that no object uses.",
+		Example: "  holdfast get -A\n  holdfast get shop --value db_password\n  holdfast get shop --value db_password --previous",
 		RunE: a.online(func(ctx context.Context, args []string) error {
 			switch {
 			case len(args) == 1 && a.allNamespaces, (value != "" || aside != "") && (len(args) == 0 || a.output != "table"):
 				return exitf(exitUsage, "--value and --set-aside need a name and take no --output, and --all-namespaces takes no name")
+			case previous && value == "":
+				return exitf(exitUsage, "--previous needs --value")
 			case aside != "":
 				return a.printAside(ctx, args[0], aside)
 			case value != "":
-				return a.printValue(ctx, args[0], value)
+				return a.printValue(ctx, args[0], value, previous)
 			}
 			return a.list(ctx, args)
 		}),
 	}
 	cmd.Flags().StringVar(&value, "value", "", "Print this one value as it is, even if it is hidden, undeclared or released.")
 	cmd.Flags().StringVar(&aside, "set-aside", "", "Print the set-aside bytes that describe lists under this `number`.")
+	cmd.Flags().BoolVar(&previous, "previous", false, "With --value, print what it was before its last change.")
 	cmd.MarkFlagsMutuallyExclusive("value", "set-aside")
 	cmd.Flags().BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "List all namespaces.")
 	a.formats(cmd, "table", "json", "yaml")
@@ -112,19 +114,22 @@ func (a *app) get() *cobra.Command {
 
 func (a *app) list(ctx context.Context, names []string) (err error) {
 	result := struct {
-		GeneratedSecrets []summary  `json:"generatedSecrets"`
-		Released         []released `json:"released"`
-	}{[]summary{}, []released{}}
+		GeneratedSecrets []summary     `json:"generatedSecrets"`
+		Released         []released    `json:"released"`
+		BackupCopies     []copySummary `json:"backupCopies,omitempty"`
+	}{GeneratedSecrets: []summary{}, Released: []released{}}
 	cluster, objects := a.scope(a.allNamespaces), make([]*v1alpha1.GeneratedSecret, 1)
 	if len(names) == 1 {
 		objects[0], err = a.object(ctx, names[0])
 	} else if objects, err = cluster.Objects(ctx); err == nil && len(cluster.Unseen) == 0 {
-		result.Released, err = releasedIn(ctx, cluster, objects)
+		if result.Released, err = releasedIn(ctx, cluster, objects); err == nil {
+			result.BackupCopies, err = a.summariseCopies(ctx, cluster)
+		}
 	}
 	if err != nil {
 		return err
 	}
-	var values, releases [][]string
+	var values, releases, copies [][]string
 	for _, obj := range objects {
 		s := summarise(obj)
 		result.GeneratedSecrets = append(result.GeneratedSecrets, s)
@@ -138,6 +143,9 @@ func (a *app) list(ctx context.Context, names []string) (err error) {
 	for _, r := range result.Released {
 		releases = append(releases, []string{r.Namespace, r.Secret, r.Holder})
 	}
+	for _, c := range result.BackupCopies {
+		copies = append(copies, c.row())
+	}
 	return cmp.Or(a.print(result, func() {
 		if len(values) > 0 {
 			a.table("NAMESPACE\tNAME\tSTATE\t"+valueHeader, values)
@@ -147,6 +155,10 @@ func (a *app) list(ctx context.Context, names []string) (err error) {
 		if len(releases) > 0 {
 			a.printf("\n")
 			a.table("NAMESPACE\tRELEASED SECRET\tLAST WRITTEN FOR", releases)
+		}
+		if len(copies) > 0 {
+			a.printf("\n")
+			a.table(copyHeader, copies)
 		}
 	}), unseen(cluster))
 }
@@ -165,44 +177,4 @@ func releasedIn(ctx context.Context, cluster *survey.Cluster, objects []*v1alpha
 
 func sortedNames[V any](m map[client.ObjectKey]V) []client.ObjectKey {
 	return slices.SortedFunc(maps.Keys(m), func(a, b client.ObjectKey) int { return cmp.Compare(a.String(), b.String()) })
-}
-
-// recall returns the values of a Secret.
-func (a *app) recall(ctx context.Context, secret string) (history.Place, *record.Record, error) {
-	place, err := a.scope(false).Place(ctx, a.namespace, secret)
-	if err != nil {
-		return place, nil, err
-	}
-	values, err := place.Values()
-	if err == nil && values == nil {
-		err = fmt.Errorf("Holdfast keeps no Secret %q in namespace %q; `holdfast get` lists the names of its Secrets", secret, a.namespace)
-	}
-	return place, values, err
-}
-
-func (a *app) printValue(ctx context.Context, name, value string) error {
-	inConflict := false
-	if obj, err := a.object(ctx, name); err == nil {
-		name, inConflict = cmp.Or(obj.Status.Published.SecretName, obj.SecretName()), conflictOf(obj) != "" && conditions.GetReason(obj, meta.ReadyCondition) != v1alpha1.ValueLostReason
-	}
-	place, values, err := a.recall(ctx, name)
-	// Until a conflict is settled, the value is the record's.
-	if stored := place.Stored(); inConflict && stored != nil && !stored.Values[value].Lost() {
-		values, err = stored, nil
-	}
-	if err != nil {
-		return err
-	}
-	entry, known := values.Values[value]
-	data := entry.Data
-	if !known && place.Secret != nil { // A template's.
-		data, known = place.Secret.Data[value]
-	} else if known && entry.Lost() {
-		return fmt.Errorf("the value %q is lost", value)
-	}
-	if !known {
-		return fmt.Errorf("Secret %q has no value %q; it has %q", name, value, slices.Sorted(maps.Keys(values.Values)))
-	}
-	_, err = a.out.Write(data)
-	return err
 }

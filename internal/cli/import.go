@@ -19,6 +19,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/export"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 )
 
@@ -47,7 +48,7 @@ func (a *app) open(identityPath, path string) ([]export.Item, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not an unencrypted age identity file", identityPath)
 	}
-	in := a.in
+	in := a.input
 	if path != "-" {
 		file, err := os.Open(filepath.Clean(path))
 		if err != nil {
@@ -75,12 +76,14 @@ func (a *app) importFile(ctx context.Context, identity, path string) error {
 	}
 	code, failed := exitFound, 0
 	for _, item := range items {
-		if err := a.importItem(ctx, item); err != nil {
+		if err := a.putRecord(ctx, item.Namespace, item.Record, "imported"); err != nil {
 			failed++
 			a.say(failure, "Secret %s/%s: %s", item.Namespace, item.Record.Secret, err)
 			if _, conflict := errors.AsType[exit](err); !conflict {
 				code = exitFailed
 			}
+		} else if len(item.Record.CredentialIDs()) > 0 {
+			a.say(warning, "it has issued credentials; if the old cluster is gone, run `holdfast claim %s -n %s` once that is Ready", item.Record.Holder, item.Namespace)
 		}
 	}
 	if failed > 0 {
@@ -89,36 +92,34 @@ func (a *app) importFile(ctx context.Context, identity, path string) error {
 	return nil
 }
 
-func (a *app) importItem(ctx context.Context, item export.Item) error {
-	place, err := a.scope(false).Place(ctx, item.Namespace, item.Record.Secret)
+// putRecord adds a record's values to its place in a namespace, and replaces none. done says what that is called.
+func (a *app) putRecord(ctx context.Context, to string, r *record.Record, done string) error {
+	place, err := a.scope(false).Place(ctx, to, r.Secret)
 	if err != nil {
 		return err
 	}
-	next, err := history.Import(place, item.Record, time.Now())
+	next, err := history.Import(place, r, time.Now())
 	if err != nil {
 		if next != nil {
-			if err := (writer.Writer{Records: a.client}).Store(ctx, item.Namespace, place.Record, next); err != nil {
+			if err := (writer.Writer{Records: a.client}).Store(ctx, to, place.Record, next); err != nil {
 				return err
 			}
 		}
 		return exit{exitFound, err}
 	} else if next == nil {
-		a.say(success, "Secret %s/%s has these values, or newer ones", item.Namespace, item.Record.Secret)
+		a.say(success, "Secret %s/%s has these values, or newer ones", to, r.Secret)
 		return nil
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: item.Namespace}}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: to}}
 	if apierrors.IsNotFound(a.client.Get(ctx, client.ObjectKeyFromObject(namespace), namespace)) {
-		a.say(action, "creating namespace %s", item.Namespace)
+		a.say(action, "creating namespace %s", to)
 		if err := client.IgnoreAlreadyExists(a.client.Create(ctx, namespace)); err != nil {
 			return err
 		}
 	}
-	if err := (writer.Writer{Records: a.client}).Store(ctx, item.Namespace, place.Record, next); err != nil {
+	if err := (writer.Writer{Records: a.client}).Store(ctx, to, place.Record, next); err != nil {
 		return err
 	}
-	a.say(success, "imported the record of Secret %s/%s", item.Namespace, item.Record.Secret)
-	if len(next.CredentialIDs()) > 0 {
-		a.say(warning, "it has issued credentials; if the old cluster is gone, run `holdfast claim %s -n %s` once that is Ready", next.Holder, item.Namespace)
-	}
+	a.say(success, "%s the record of Secret %s/%s", done, to, r.Secret)
 	return nil
 }

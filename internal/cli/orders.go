@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/order"
 	"github.com/holdfast-dev/holdfast/internal/core/plan"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
@@ -45,32 +45,47 @@ func (a *app) ordering(verb order.Verb, cmd *cobra.Command) *cobra.Command {
 	return a.waits(cmd)
 }
 
-// order has the controller do something to one value. It leaves no order behind, to be carried out when nobody expects it.
-func (a *app) order(ctx context.Context, obj *v1alpha1.GeneratedSecret, verb order.Verb, value string) (err error) {
-	facts := plan.Facts{Catalogue: provider.Requests, Object: obj, Now: time.Now()}
-	if facts.Target, err = a.scope(false).Place(ctx, obj.Namespace, obj.SecretName()); err != nil {
-		return err
-	}
-	given, err := plan.PrepareOrder(facts, verb, value)
+// order has the controller do something to one value.
+func (a *app) order(ctx context.Context, obj *v1alpha1.GeneratedSecret, verb order.Verb, value string) error {
+	facts, given, err := a.prepare(ctx, obj, verb, value)
 	if err != nil {
-		return fmt.Errorf("GeneratedSecret %s/%s: %w", obj.Namespace, obj.Name, err)
+		return err
 	}
 	if err := a.confirm(ctx, consequences(facts, given)...); err != nil {
 		return err
 	}
-
-	a.say(action, "ordering GeneratedSecret %s/%s: %s %q", obj.Namespace, obj.Name, verb, given.Value)
-	annotation, generation := given.Annotation(obj), obj.Generation
-	carriedOut := func() (bool, error) {
-		place, err := a.scope(false).Place(ctx, obj.Namespace, obj.SecretName())
-		return err == nil && given.Done(place), err
+	if err := a.carryOut(ctx, obj, given, given.Done); err != nil {
+		return err
 	}
-	err = a.change(ctx, obj, fields{v1alpha1.OrderAnnotation: annotation}, nil)
+	a.say(success, "%s %q", map[order.Verb]string{order.Rotate: "rotated", order.Rollback: "rolled back", order.Forget: "forgot"}[verb], given.Value)
+	if verb == order.Forget {
+		return nil
+	}
+	return a.awaitReported(ctx, obj, given)
+}
+
+// prepare returns an order and the facts that it rests on, or why the controller would not carry it out.
+func (a *app) prepare(ctx context.Context, obj *v1alpha1.GeneratedSecret, verb order.Verb, value string) (facts plan.Facts, given order.Order, err error) {
+	facts = plan.Facts{Catalogue: provider.Requests, Object: obj, Now: time.Now()}
+	if facts.Target, err = a.scope(false).Place(ctx, obj.Namespace, obj.SecretName()); err != nil {
+		return facts, given, err
+	}
+	if given, err = plan.PrepareOrder(facts, verb, value); err != nil {
+		err = fmt.Errorf("GeneratedSecret %s/%s: %w", obj.Namespace, obj.Name, err)
+	}
+	return facts, given, err
+}
+
+// carryOut gives an order and waits until it is done. It leaves no order behind, to be carried out when nobody expects it.
+func (a *app) carryOut(ctx context.Context, obj *v1alpha1.GeneratedSecret, given order.Order, isDone func(history.Place) bool) error {
+	a.say(action, "ordering GeneratedSecret %s/%s: %s %q", obj.Namespace, obj.Name, given.Verb, given.Value)
+	annotation, generation := given.Annotation(obj), obj.Generation
+	err := a.change(ctx, obj, fields{v1alpha1.OrderAnnotation: annotation}, nil)
 	if err == nil {
 		err = a.await(ctx, obj, func() (bool, error) {
-			switch done, err := carriedOut(); {
-			case done || err != nil:
-				return done, err
+			switch place, err := a.scope(false).Place(ctx, obj.Namespace, obj.SecretName()); {
+			case err != nil || isDone(place):
+				return err == nil, err
 			case obj.Generation != generation || obj.Annotations[v1alpha1.OrderAnnotation] != annotation:
 				return false, errors.New("someone else has changed the object or given it another order")
 			}
@@ -80,10 +95,13 @@ func (a *app) order(ctx context.Context, obj *v1alpha1.GeneratedSecret, verb ord
 	if withdrawErr := a.withdraw(ctx, obj, annotation); err != nil || withdrawErr != nil {
 		return errors.Join(err, withdrawErr, fmt.Errorf("the order does not wait, so give it again once the object is Ready, unless `holdfast describe` shows a version above %d", given.Version))
 	}
-	a.say(success, "%s %q", map[order.Verb]string{order.Rotate: "rotated", order.Rollback: "rolled back", order.Forget: "forgot"}[verb], given.Value)
-	return a.await(ctx, obj, func() (bool, error) { // So that the next command sees it.
-		return verb == order.Forget || !conditions.IsReady(obj) ||
-			slices.ContainsFunc(obj.Status.Values, func(v v1alpha1.ValueStatus) bool { return v.Name == given.Value && v.Version > given.Version }), nil
+	return nil
+}
+
+// awaitReported waits until the status shows the version that an order made, so that the next command sees it, or a problem.
+func (a *app) awaitReported(ctx context.Context, obj *v1alpha1.GeneratedSecret, given order.Order) error {
+	return a.await(ctx, obj, func() (bool, error) {
+		return !conditions.IsReady(obj) || history.Reported(obj, given.Value).Version > given.Version, nil
 	})
 }
 

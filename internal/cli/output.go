@@ -150,7 +150,7 @@ func (a *app) confirm(ctx context.Context, consequences ...string) error {
 	_, _ = fmt.Fprint(a.errOut, "Go ahead? [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(a.in).ReadString('\n') // No answer is no.
+		line, _ := bufio.NewReader(a.input).ReadString('\n') // No answer is no.
 		answers <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {

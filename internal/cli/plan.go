@@ -59,7 +59,7 @@ func (a *app) planCommit(ctx context.Context, name, path string) error {
 	if err != nil {
 		return err
 	}
-	changes, err := preview.Commit(ctx, cluster, k, built)
+	changes, err := preview.Commit(ctx, cluster, k, built, a.home)
 	if err != nil {
 		return err
 	}

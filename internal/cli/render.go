@@ -29,7 +29,7 @@ func (a *app) fromFiles(cmd *cobra.Command, run func(context.Context, []manifest
 	required(cmd, "filename")
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		documents, err := manifests.Read(paths, a.in)
+		documents, err := manifests.Read(paths, a.input)
 		if err != nil {
 			return err
 		}

@@ -15,26 +15,24 @@ import (
 	"github.com/fluxcd/pkg/runtime/conditions"
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/cli/survey"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/order"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
-// resolveAtOnce is how many objects `resolve --all` waits for at a time.
-const resolveAtOnce = 16
-
 func (a *app) resolve() *cobra.Command {
 	var take, value string
 	var all bool
 	cmd := &cobra.Command{
 		Use: "resolve NAME --take secret|record|store|backup", Short: "Settle a conflict, and keep the bytes that lose",
-		Long: "Say whose bytes are to be the value where a GeneratedSecret reports a conflict: the Secret's, the record's (Holdfast's own), or those\n" +
-			"of the store or Secret that it reads. The others are set aside in the record, where `describe` lists them. It changes locked values too.\n" +
-			"With no conflict, `--value V --take secret` takes an edit that Holdfast undid, and `--take backup` what `import` set aside.",
+		Long: "Say whose bytes are to be the value where a GeneratedSecret reports a conflict: the Secret's, the record's (Holdfast's own), a backup\n" +
+			"copy's, or those of the store or Secret that it reads. The others are set aside in the record, where `describe` lists them. It changes locked values too.\n" +
+			"With no conflict, `--value V --take secret` takes an edit that Holdfast undid, and `--take backup` what `import` or `move` set aside.",
 		Example: "  holdfast resolve shop --take record\n  holdfast resolve shop --value db_password --take store\n  holdfast resolve --all -A --take secret",
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -70,6 +68,8 @@ type settlement struct {
 	resolution   order.Resolution
 	place        history.Place
 	consequences []string
+	// first has the backup copy that is to be taken, if the namespace has yet to be given it.
+	first handover
 }
 
 var errNoConflict = errors.New("has no conflict that this would settle")
@@ -82,7 +82,7 @@ func conflictOf(obj *v1alpha1.GeneratedSecret) string {
 	return ""
 }
 
-func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, resolution order.Resolution) (settlement, error) {
+func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, resolution order.Resolution, copies func() (survey.Backups, error)) (settlement, error) {
 	name, s := fmt.Sprintf("GeneratedSecret %s/%s", obj.Namespace, obj.Name), settlement{obj: obj}
 	place, err := a.scope(false).Place(ctx, obj.Namespace, obj.SecretName())
 	if err != nil {
@@ -113,6 +113,16 @@ func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, r
 	case obj.Spec.Suspend:
 		return s, fmt.Errorf("%s is suspended; resume it first", name)
 	}
+	if resolution.Take == record.BackupSide && asksForRestore(obj) {
+		all, err := copies()
+		if err == nil {
+			s.first, err = handoverOf(ctx, a.scope(false), all, client.ObjectKey{Namespace: obj.Namespace, Name: obj.SecretName()}, "")
+		}
+		if err != nil {
+			return s, fmt.Errorf("%s: %w", name, err)
+		}
+		s.consequences = append(s.consequences, s.first.consequence())
+	}
 	for _, store := range obj.Spec.Stores {
 		if resolution.Take != record.StoreSide || len(obj.Spec.Stores) > 1 {
 			s.consequences = append(s.consequences, fmt.Sprintf("%s:%s is to hold the bytes that win, which concerns every cluster that shares it", store.BackendRef.Name, store.Key))
@@ -131,7 +141,7 @@ func (a *app) resolveOne(ctx context.Context, name string, resolution order.Reso
 	if err != nil {
 		return err
 	}
-	s, err := a.settlementOf(ctx, obj, resolution)
+	s, err := a.settlementOf(ctx, obj, resolution, func() (survey.Backups, error) { return a.backups(ctx, a.scope(false)) })
 	if err != nil {
 		return err
 	}
@@ -150,12 +160,13 @@ func (a *app) resolveAll(ctx context.Context, resolution order.Resolution) error
 	var settlements []settlement
 	var consequences []string
 	var failures []error
+	copies := sync.OnceValues(func() (survey.Backups, error) { return a.backups(ctx, cluster) })
 	for _, obj := range objects {
 		// Undone edits are taken one object at a time, since most of them were mistakes.
 		if conflictOf(obj) == "" && resolution.Take != record.BackupSide {
 			continue
 		}
-		if s, err := a.settlementOf(ctx, obj, resolution); err == nil {
+		if s, err := a.settlementOf(ctx, obj, resolution, copies); err == nil {
 			settlements, consequences = append(settlements, s), append(consequences, s.consequences...)
 		} else if !errors.Is(err, errNoConflict) && (resolution.Value == order.Everything || provider.Requests.Of(obj).Declares(resolution.Value)) {
 			failures = append(failures, err)
@@ -171,27 +182,22 @@ func (a *app) resolveAll(ctx context.Context, resolution order.Resolution) error
 	if err := a.confirm(ctx, append(consequences, outcomeOf(resolution))...); err != nil {
 		return err
 	}
-	var mu sync.Mutex
-	workqueue.ParallelizeUntil(ctx, resolveAtOnce, len(settlements), func(i int) {
-		in := *a
-		in.namespace = settlements[i].obj.Namespace
-		if err := in.settle(ctx, settlements[i]); err != nil {
-			mu.Lock()
-			defer mu.Unlock()
-			failures = append(failures, err)
+	err = a.forEach(ctx, total, "objects are not settled", func(i int) error {
+		if i >= len(settlements) {
+			return failures[i-len(settlements)]
 		}
+		return a.in(settlements[i].obj.Namespace).settle(ctx, settlements[i])
 	})
-	for _, err := range failures {
-		a.say(failure, "%s", err)
-	}
-	if len(failures) > 0 {
-		return exitf(exitFound, "%d of %d objects are not settled", len(failures), total)
-	}
-	return cmp.Or(ctx.Err(), unseen(cluster))
+	return cmp.Or(err, unseen(cluster))
 }
 
 // give gives the order, and reports whether the controller took it up. It leaves no order behind.
 func (a *app) give(ctx context.Context, s settlement) (bool, error) {
+	if len(s.first.copies) > 0 {
+		if err := a.handOverTo(ctx, s.first, s.obj); err != nil || conflictOf(s.obj) == "" {
+			return err == nil, err
+		}
+	}
 	conflict := conflictOf(s.obj)
 	for tries := 3; ; tries-- {
 		annotation := s.resolution.Annotation(s.obj, s.place)

@@ -161,12 +161,22 @@ func (x *Index) forget(k fluxKind) {
 }
 
 // announce reports the entries that were added or removed, and all of them if the path changed.
+// After an apply it reports the namespaces that are listed or have a GeneratedSecret that is.
 func (x *Index) announce(before, after any) {
 	old, now := asSummary(before), asSummary(after)
 	was, is := sets.New(old.lists...), sets.New(now.lists...)
 	affected := was.SymmetricDifference(is)
 	if old.path != now.path {
 		affected = was.Union(is)
+	}
+	if len(affected) > 0 || !old.appliedAt.Equal(now.appliedAt) || old.account != now.account {
+		for _, id := range now.lists {
+			if id.GroupKind == NamespaceKind {
+				affected.Insert(id)
+			} else if id.GroupKind == GeneratedSecretKind {
+				affected.Insert(object.ObjMetadata{GroupKind: NamespaceKind, Name: id.Namespace})
+			}
+		}
 	}
 	if old.prunes != now.prunes || !slices.Equal(old.all, now.all) {
 		affected.Insert(object.ObjMetadata{})

@@ -21,6 +21,7 @@ import (
 
 // The kinds that are asked about most.
 var (
+	NamespaceKind       = schema.GroupKind{Kind: "Namespace"}
 	SecretKind          = schema.GroupKind{Kind: "Secret"}
 	GeneratedSecretKind = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: v1alpha1.GeneratedSecretKind}
 )
@@ -39,6 +40,10 @@ type Applier struct {
 	Path string
 	// ApplyBegan is when a Kustomization began the apply that it is in, if it is in one.
 	ApplyBegan time.Time
+	// AppliedAt is when it last got to the end of an apply, or zero.
+	AppliedAt time.Time
+	// Account is the ServiceAccount that it applies as, if it names one.
+	Account string
 	// Prunes is false if it deletes nothing, not even when it is deleted itself.
 	Prunes bool
 }
@@ -50,7 +55,7 @@ func (a Applier) String() string {
 	return fmt.Sprintf("%s (path %s)", a.Ref, a.Path)
 }
 
-// Appliers returns the Flux objects whose inventories list a Secret or one of Holdfast's objects, sorted.
+// Appliers returns the Flux objects whose inventories list a Namespace, a Secret or one of Holdfast's objects, sorted.
 func (x *Index) Appliers(kind schema.GroupKind, namespace, name string) []Applier {
 	id := object.ObjMetadata{GroupKind: kind, Namespace: namespace, Name: name}
 	var appliers []Applier
@@ -81,7 +86,7 @@ func (x *Index) AppliersOfAll(ids []object.ObjMetadata) map[object.ObjMetadata][
 }
 
 func (s *summary) applier() Applier {
-	return Applier{Ref: s.ref, Path: s.path, ApplyBegan: s.applyBegan, Prunes: s.prunes}
+	return Applier{Ref: s.ref, Path: s.path, ApplyBegan: s.applyBegan, AppliedAt: s.appliedAt, Account: s.account, Prunes: s.prunes}
 }
 
 func byRef(a, b Applier) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) }
@@ -109,16 +114,31 @@ func (x *Index) SourceOf(ref Ref) v1alpha1.Source {
 	return source
 }
 
+// labelledBy returns the Flux objects that an object's labels name.
+func labelledBy(obj metav1.Object) (refs []Ref) {
+	for _, k := range []struct{ kind, group string }{
+		{helmv2.HelmReleaseKind, helmv2.GroupVersion.Group},
+		{kustomizev1.KustomizationKind, kustomizev1.GroupVersion.Group},
+	} {
+		if name := obj.GetLabels()[k.group+"/name"]; name != "" {
+			refs = append(refs, Ref{k.kind, obj.GetLabels()[k.group+"/namespace"], name})
+		}
+	}
+	return refs
+}
+
+// HasFluxLabels reports whether an object's labels say that Flux applied it.
+func HasFluxLabels(obj metav1.Object) bool { return len(labelledBy(obj)) > 0 }
+
+// Labelled reports whether an object's labels name this Flux object.
+func (r Ref) Labelled(obj metav1.Object) bool { return slices.Contains(labelledBy(obj), r) }
+
 // applierOf prefers the object's labels, which say who wrote it last. Flux
 // labels a new object before it lists it, so they are believed also of an
 // applier that is at work. Otherwise they are left over or copied.
 func (x *Index) applierOf(kind schema.GroupKind, obj metav1.Object) Ref {
 	listed := x.Appliers(kind, obj.GetNamespace(), obj.GetName())
-	for _, k := range []struct{ kind, group string }{
-		{helmv2.HelmReleaseKind, helmv2.GroupVersion.Group},
-		{kustomizev1.KustomizationKind, kustomizev1.GroupVersion.Group},
-	} {
-		ref := Ref{k.kind, obj.GetLabels()[k.group+"/namespace"], obj.GetLabels()[k.group+"/name"]}
+	for _, ref := range labelledBy(obj) {
 		if s := x.get(ref); s != nil && (s.working || slices.ContainsFunc(listed, func(a Applier) bool { return a.Ref == ref })) {
 			return ref
 		}

@@ -33,9 +33,11 @@ type summary struct {
 	revision   string
 	working    bool      // The applier has begun a run and not finished it.
 	applyBegan time.Time // When a Kustomization began the apply that it is in, if it is in one.
-	whole      bool      // lists is to have every entry.
+	appliedAt  time.Time // When it last got to the end of an apply.
+	account    string
+	whole      bool // lists is to have every entry.
 	prunes     bool
-	lists      []object.ObjMetadata // The entries that are Secrets or of Holdfast's kinds.
+	lists      []object.ObjMetadata // The entries that are Namespaces, Secrets or of Holdfast's kinds.
 	all        []uint64             // A hash of every entry, sorted.
 }
 
@@ -117,6 +119,16 @@ func fillKustomization(s *summary, k *kustomizev1.Kustomization) {
 	if ready != nil && ready.Status == metav1.ConditionUnknown && (healthy == nil || healthy.Status != metav1.ConditionUnknown) {
 		s.applyBegan = ready.LastTransitionTime.Time
 	}
+	s.account = k.Spec.ServiceAccountName
+	if healthy != nil {
+		s.appliedAt = healthy.LastTransitionTime.Time
+	}
+	if len(k.Status.History) > 0 && k.Status.History[0].LastReconciledStatus == meta.ReconciliationSucceededReason && k.Status.History[0].LastReconciled.After(s.appliedAt) {
+		s.appliedAt = k.Status.History[0].LastReconciled.Time
+	}
+	if ready != nil && ready.Status == metav1.ConditionTrue && ready.LastTransitionTime.After(s.appliedAt) {
+		s.appliedAt = ready.LastTransitionTime.Time
+	}
 	if k.Status.Inventory != nil {
 		for _, entry := range k.Status.Inventory.Entries {
 			s.list(entry.ID)
@@ -136,6 +148,9 @@ func fillHelmRelease(s *summary, h *helmv2.HelmRelease) {
 	}
 	s.revision, s.prunes = h.Status.LastAttemptedRevision, true
 	s.working = apimeta.IsStatusConditionTrue(h.Status.Conditions, meta.ReconcilingCondition)
+	if s.account = h.Spec.ServiceAccountName; len(h.Status.History) > 0 && h.Status.History[0] != nil {
+		s.appliedAt = h.Status.History[0].LastDeployed.Time
+	}
 	if h.Status.Inventory != nil {
 		for _, entry := range h.Status.Inventory.Entries {
 			s.list(entry.ID)
@@ -148,7 +163,7 @@ var seed = maphash.MakeSeed()
 // list notes an inventory entry. Old ones may not parse.
 func (s *summary) list(entry string) {
 	s.all = append(s.all, maphash.String(seed, entry))
-	if id, err := object.ParseObjMetadata(entry); err == nil && (s.whole || id.GroupKind == SecretKind || id.GroupKind.Group == GeneratedSecretKind.Group) {
+	if id, err := object.ParseObjMetadata(entry); err == nil && (s.whole || id.GroupKind == SecretKind || id.GroupKind == NamespaceKind || id.GroupKind.Group == GeneratedSecretKind.Group) {
 		s.lists = append(s.lists, id)
 	}
 }

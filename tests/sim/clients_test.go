@@ -46,7 +46,7 @@ type indexed struct {
 }
 
 func (w *watches) of(k kind) objects {
-	if frozen, ok := w.frozen[k]; ok {
+	if frozen, ok := w.frozen[watchOf(k)]; ok {
 		return frozen
 	}
 	return w.live.objects
@@ -88,6 +88,9 @@ func (w *watches) Get(_ context.Context, key client.ObjectKey, obj client.Object
 	w.live.mu.Lock()
 	defer w.live.mu.Unlock()
 	k := watchedKind(obj)
+	if key.Namespace == backupNamespace {
+		k = backupKind
+	}
 	found := w.of(k)[ref{k, key.Name}]
 	if found == nil {
 		return notFound(key.Name)
@@ -106,14 +109,20 @@ func (w *watches) watched(obj client.Object) client.Object {
 func (w *watches) List(_ context.Context, list client.ObjectList, options ...client.ListOption) error {
 	w.live.mu.Lock()
 	defer w.live.mu.Unlock()
-	match := (&client.ListOptions{}).ApplyOptions(options).FieldSelector.Requirements()[0]
-	k := watchedKind(list)
+	how, k := (&client.ListOptions{}).ApplyOptions(options), watchedKind(list)
+	if how.Namespace == backupNamespace {
+		k = backupKind
+	}
 	var items []runtime.Object
 	for _, obj := range w.of(k).sorted(k) {
-		obj = w.watched(obj)
+		if obj = w.watched(obj); how.FieldSelector == nil {
+			items = append(items, obj)
+			continue
+		}
+		match := how.FieldSelector.Requirements()[0]
 		values, known := w.indexed[indexed{obj, match.Field}]
 		if !known {
-			values = w.indexes[indexOf{k, match.Field}](obj)
+			values = w.indexes[indexOf{watchOf(k), match.Field}](obj)
 			w.indexed[indexed{obj, match.Field}] = values
 		}
 		if slices.Contains(values, match.Value) {
@@ -153,10 +162,14 @@ func (c apiClient) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 	}
 	switch obj := obj.(type) {
 	case *corev1.Namespace:
-		obj.UID = c.p.cluster.uid
+		if obj.UID = c.p.cluster.uid; key.Name == c.p.cluster.namespace {
+			obj.CreationTimestamp = c.p.cluster.objects[ref{namespaceKind, key.Name}].GetCreationTimestamp()
+		}
 		return nil
-	case *metav1.PartialObjectMetadata: // The CRD, which stays.
-		return nil
+	case *metav1.PartialObjectMetadata:
+		if obj.Kind == "CustomResourceDefinition" { // It stays.
+			return nil
+		}
 	case *unstructured.Unstructured:
 		return c.p.read(ctx, "get the workload", func() error {
 			c.p.cluster.web.readInto(obj)
@@ -178,6 +191,9 @@ func (c apiClient) List(ctx context.Context, list client.ObjectList, options ...
 		return c.p.watches.List(ctx, list, options...)
 	}
 	return c.p.read(ctx, "list", func() error {
+		if how := (&client.ListOptions{}).ApplyOptions(options); how.Raw != nil {
+			return c.p.cluster.listAt(list.(*corev1.SecretList), how)
+		}
 		var items []runtime.Object
 		for _, obj := range c.p.cluster.objects.sorted(refTo(list, "").kind) {
 			items = append(items, obj.DeepCopyObject())
@@ -202,7 +218,11 @@ func (c apiClient) write(ctx context.Context, verb string, obj client.Object, bo
 		return apierrors.NewForbidden(schema.GroupResource{}, obj.GetName(), fmt.Errorf("no room for %s", body))
 	}
 	admit := func(s *server) error {
-		if _, ok := obj.(*corev1.Secret); ok && c.p.world.down[secretWrites] {
+		_, isSecret := obj.(*corev1.Secret)
+		switch toBackups := obj.GetNamespace() == backupNamespace; {
+		case isSecret && c.p.world.down[secretWrites], toBackups && c.p.world.down[backupWrites]:
+			return refusal()
+		case isSecret && !toBackups && c.p.cluster.terminating && c.p.cluster.peek(obj.GetName()) == nil:
 			return refusal()
 		}
 		return do(s)

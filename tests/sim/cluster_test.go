@@ -37,6 +37,11 @@ type cluster struct {
 	applied         manifest
 	web             workload
 	backups         [][]client.Object // The newest first.
+
+	namespaces
+	// terminating is true while the namespace is being deleted.
+	terminating bool
+	past        past
 }
 
 // build makes the cluster a new and empty one.
@@ -44,15 +49,17 @@ func (c *cluster) build() {
 	c.stop()
 	c.version += 100
 	c.uid, c.objects = types.UID(fmt.Sprint(c.name, "-", c.version)), objects{}
-	c.web = workload{marks: map[string]any{}}
+	c.web, c.past = workload{marks: map[string]any{}}, nil
 	c.changed = func(r ref, before, after client.Object) {
 		c.world.writes++
+		c.remember(r, before, after)
 		c.world.model.changed(c, r, before, after)
 		c.world.model.traceState(after)
 		for _, p := range c.processes {
 			p.saw(r, before, after)
 		}
 	}
+	c.world.model.byPeople(c.createNamespaces)
 	for _, backend := range backendObjects() {
 		must(c.create(backend, ""))
 	}
@@ -135,7 +142,7 @@ func (c *cluster) backUp() {
 	saved := slices.DeleteFunc(append(c.objects.sorted(secretKind), c.objects.sorted(recordKind)...), func(obj client.Object) bool {
 		return slices.Contains([]string{upstream, reader, strangers}, placeOf(obj.GetName()))
 	})
-	c.backups = slices.Insert(c.backups, 0, saved)
+	c.backups, c.savedCopies = slices.Insert(c.backups, 0, saved), c.objects.sorted(backupKind)
 }
 
 // asNew returns a Secret as it is restored or copied.

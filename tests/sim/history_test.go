@@ -133,7 +133,9 @@ func (w *world) boot() {
 	}
 	w.provide()
 	for _, c := range w.clusters {
-		c.apply()
+		if c.apply(); w.git.setting.has(withPruned, withMissed) {
+			c.pruneFirstSecret()
+		}
 	}
 	// Nothing is promised of a Secret that the controller has yet to see.
 	if w.git.setting.has(firstSecrets...) {

@@ -41,7 +41,7 @@ func (m *model) isAnywhere(data string) bool {
 	for _, c := range m.world.clusters {
 		for _, obj := range c.objects {
 			// A reader's copy is of no help: it follows its source.
-			if secret, ok := obj.(*corev1.Secret); ok && placeOf(secret.Name) != reader && slices.Contains(m.bytesIn(secret), data) {
+			if secret, ok := obj.(*corev1.Secret); ok && placeOf(secret.Name) != reader && m.contentsOf(secret).Secret != reader && slices.Contains(m.bytesIn(secret), data) {
 				return true
 			}
 		}
@@ -70,7 +70,7 @@ func (m *model) recorded(c *cluster, before, after *corev1.Secret) {
 // checkCopies is for a controller's write to a Secret or a record. What can be read again from its source does not count.
 func (m *model) checkCopies(c *cluster, before, after *corev1.Secret) {
 	held := slices.DeleteFunc(m.bytesIn(before), func(data string) bool { return data == smtpPassword || data == relayPassword || m.foreign[data] })
-	if lost := m.lastCopy(m.knowingly(held), m.bytesIn(after)); lost != "" && isRecord(before.Name) {
+	if lost := m.lastCopy(m.knowingly(held), m.bytesIn(after)); lost != "" && (isRecord(before.Name) || isCopy(before.Name)) {
 		m.failf("P2", "%s: a controller took the last copy of "+m.describe(lost)+" out of record %s", c.name, before.Name)
 	} else if lost != "" {
 		m.failf("P2", "%s: a controller overwrote the last copy of "+m.describe(lost)+" in Secret %s", c.name, before.Name)

@@ -16,10 +16,10 @@ import (
 
 // contents is the part of a record or a stamp that the model reads.
 type contents struct {
-	Holder, Lineage, Namespace string
-	Sequence                   int64
-	Keys, Templates            []string
-	Values                     map[string]struct {
+	Secret, Holder, Lineage, Namespace string
+	Sequence                           int64
+	Keys, Templates                    []string
+	Values                             map[string]struct {
 		Data, Previous    []byte
 		Version, Revision int64
 	}
@@ -37,7 +37,7 @@ func (m *model) contentsOf(secret *corev1.Secret) contents {
 		if text := secret.Annotations[v1alpha1.StampAnnotation] + string(secret.Data[recordKey]); text != "" {
 			must(json.Unmarshal([]byte(text), &c))
 		}
-		if c.Namespace != "" && c.Namespace != secret.Namespace {
+		if c.Namespace != "" && c.Namespace != secret.Namespace && !isCopy(secret.Name) {
 			c = contents{}
 		}
 		m.decoded[secret] = c
@@ -80,7 +80,10 @@ func (m *model) bytesIn(secret *corev1.Secret) (all []string) {
 	if secret == nil {
 		return nil
 	}
-	if !isRecord(secret.Name) {
+	if inBackups(secret.Name) && !isCopy(secret.Name) {
+		return nil
+	}
+	if !isRecord(secret.Name) && !isCopy(secret.Name) {
 		for _, data := range secret.Data {
 			all = append(all, material(data))
 		}

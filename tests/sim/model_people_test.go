@@ -71,7 +71,7 @@ func (m *model) hasCopy(c *cluster, name string) bool {
 	// Under the stamp of an earlier version or of another namespace, nothing says that the Secret's bytes are the right ones.
 	inSecret := secret != nil && material(secret.Data[name]) == data &&
 		(secret.Annotations[v1alpha1.StampAnnotation] == "" || m.contentsOf(secret).Values[name].Version >= s.values[name].version && (s.values[name].declared || slices.Contains(m.contentsOf(secret).Keys, name)))
-	return material(entry.Data) == data || material(entry.Previous) == data || inSecret ||
+	return material(entry.Data) == data || material(entry.Previous) == data || inSecret || m.isBackedUp(c, name, true) ||
 		m.inStore(name) && (!m.storeDisputed && !slices.Contains(existing, name) || m.storeHas(storeKey, data))
 }
 
@@ -90,9 +90,10 @@ func (m *model) witnessed(c *cluster, name string) bool {
 }
 
 func (m *model) byPeople(do func()) {
+	was := m.byHand
 	m.byHand = true
 	do()
-	m.byHand = false
+	m.byHand = was
 }
 
 func (m *model) harmed(c *cluster, harm func()) {
@@ -120,6 +121,9 @@ func (m *model) furnished(c *cluster, secret *corev1.Secret) {
 		return
 	}
 	s.home, s.holder, s.adopted = secret.Name, m.world.git.object, string(secret.UID)
+	if m.world.git.setting.has(withPruned, withMissed) {
+		s.adopted = ""
+	}
 	if m.world.git.setting.has(withClone) {
 		s.adopted, s.mayRestart = "", true // Its stamp says that Holdfast has published it before.
 	}
@@ -134,7 +138,7 @@ func (m *model) furnished(c *cluster, secret *corev1.Secret) {
 // copiedIn notes a copy of another namespace's Secret. Under a name that the object has or had, it is a second history.
 func (m *model) copiedIn(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
-	s.tangled = s.tangled || c.applied.secret == copied || s.renamed
+	s.tangled, s.forbidden = s.tangled || c.applied.secret == copied || s.renamed, nil
 	for _, name := range []string{password, key} {
 		m.note(string(secret.Data[name]))
 		m.foreign[string(secret.Data[name])] = true
@@ -145,6 +149,7 @@ func (m *model) copiedIn(c *cluster, secret *corev1.Secret) {
 func (m *model) restored(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
 	s.tangled, s.lostLedger = s.tangled || s.renamed, s.lostLedger || isRecord(secret.Name)
+	s.forbidden = nil
 	s.editHidden = s.editHidden || strings.Contains(fmt.Sprintf("%s", secret.Data), typedByHand)
 	for _, v := range s.values {
 		v.binding = v.binding && isRecord(secret.Name) // What a backup holds is no program's present will.
@@ -188,6 +193,10 @@ func (m *model) resolving(c *cluster, side, value string) {
 			for _, item := range m.contentsOf(c.peek(c.applied.secret + recordSuffix)).SetAside {
 				v.chosen[material(item.Data)] = v.chosen[material(item.Data)] || item.Key == name
 			}
+		case "backup":
+			for _, held := range c.copies() {
+				v.chosen[material(m.contentsOf(held).Values[name].Data)] = true
+			}
 		case "store":
 			for _, key := range c.applied.storeKeys() {
 				v.chosen[material(properties(m.world.entries[key].Value)[name])] = true
@@ -212,7 +221,7 @@ func (m *model) assess(c *cluster) {
 		witnessed := m.witnessed(c, name)
 		v.doubtful = v.doubtful || !witnessed
 		m.assessRevision(c, name)
-		if v.gone = !m.hasCopy(c, name); !witnessed && !m.knows(c.peek(s.home+recordSuffix), name, v) {
+		if v.gone = !m.hasCopy(c, name); !witnessed && !m.knows(c.peek(s.home+recordSuffix), name, v) && !m.isBackedUp(c, name, false) {
 			m.world.tracef("-- %s has forgotten %s", c.name, name)
 			forgotten := v.gone || !m.inStore(name) || properties(m.world.entries[storeKey].Value)[name] == ""
 			v.data, v.previous, v.gone, c.backups = "", "", false, nil
@@ -225,7 +234,7 @@ func (m *model) assess(c *cluster) {
 	if obj := c.live(c.applied.object); c.peek(s.home) != nil && m.contentsOf(c.peek(s.home)).Lineage == "" && obj != nil && len(obj.Status.Values) == 0 {
 		s.unwitnessed, s.unaware = true, true
 	}
-	if c.peek(s.home) == nil && c.peek(s.home+recordSuffix) == nil {
+	if c.peek(s.home) == nil && c.peek(s.home+recordSuffix) == nil && len(m.copiesOf(c, s.home)) == 0 {
 		s.home = ""
 	}
 }
@@ -235,6 +244,9 @@ func (m *model) assessRevision(c *cluster, name string) {
 	s := m.sites[c]
 	v := s.values[name]
 	known := max(m.contentsOf(c.peek(s.home)).Values[name].Revision, m.contentsOf(c.peek(s.home + recordSuffix)).Values[name].Revision)
+	for _, held := range m.copiesOf(c, s.home) {
+		known = max(known, m.contentsOf(held).Values[name].Revision)
+	}
 	if obj := c.live(c.applied.object); obj != nil && len(obj.Status.Values) > 0 || m.inStore(name) || known >= v.handled {
 		return
 	}

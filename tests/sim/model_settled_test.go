@@ -130,6 +130,7 @@ func (m *model) checkReady(c *cluster) {
 		}
 	}
 	m.checkPrevious(c, secret)
+	m.checkBackedUp(c)
 	m.checkRolledOut(c)
 	m.checkReader(c)
 }

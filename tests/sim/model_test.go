@@ -99,6 +99,10 @@ type site struct {
 	// renamed is true after any rename, succeeded after one of the object, and succeeding from then until it is Ready.
 	renamed, succeeded, succeeding bool
 
+	// squatted is true while a tenant has the name of the deleted namespace, and forbidden has the bytes that it must not get.
+	squatted  bool
+	forbidden []string
+
 	commits []appliedAt
 	deletions
 	pods
@@ -119,6 +123,8 @@ type value struct {
 	declared bool
 	// previous is what data replaced, for as long as a template must show it.
 	previous string
+	// entered has the bytes that were given to `holdfast set`.
+	entered []string
 	// offered is what a program, writer, last wrote in its place, and binding whether that may not be undone.
 	offered, writer string
 	binding         bool

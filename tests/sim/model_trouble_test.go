@@ -17,7 +17,7 @@ import (
 func (m *model) unmetInTrouble() *violation {
 	for _, c := range m.world.clusters {
 		obj := c.live(c.applied.object)
-		if s := m.sites[c]; m.failed() || obj == nil || s.good == nil || s.home != obj.SecretName() || s.holder != obj.Name || s.muddled {
+		if s := m.sites[c]; m.failed() || obj == nil || s.good == nil || s.home != obj.SecretName() || s.holder != obj.Name || s.muddled || s.squatted {
 			continue
 		}
 		if unmet := m.unmetAt(c, obj); unmet != nil {

@@ -28,13 +28,16 @@ func (m *model) shown(where, text string) {
 
 // changed sees every change in a cluster. One of before and after may be nil.
 func (m *model) changed(c *cluster, r ref, before, after client.Object) {
-	if m.byHand || r.kind == backendKind {
+	if m.byHand || r.kind == backendKind || r.kind == namespaceKind {
 		return
 	}
 	s := m.sites[c]
-	if r.kind <= recordKind {
-		was, _ := before.(*corev1.Secret)
-		now, _ := after.(*corev1.Secret)
+	was, _ := before.(*corev1.Secret)
+	now, _ := after.(*corev1.Secret)
+	if r.kind == backupKind {
+		m.copyChanged(c, was, now)
+	} else if r.kind <= recordKind {
+		m.checkSquatter(c, now)
 		m.secretChanged(c, was, now)
 	}
 	switch obj := after.(type) {
@@ -142,6 +145,9 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		m.checkLocked(c, name, text)
 		if v.data == "" && v.published[data] { // It was not forgotten after all, so neither is its revision.
 			v.handled = max(v.handled, stamp.Values[name].Revision)
+		}
+		if slices.Contains(v.entered, data) { // They date from when they are first published.
+			v.entered, m.born[data] = slices.DeleteFunc(v.entered, func(other string) bool { return other == data }), len(m.born)
 		}
 		if data != v.data && !slices.Contains(derived, name) {
 			m.checkNew(c, secret, name, data)

@@ -53,7 +53,10 @@ func (c *cluster) furnish() {
 	switch {
 	case s.has(withCopy, withClone):
 		secret = abroad.secrets[0].DeepCopy()
-	case s.has(withAdopted):
+	case s.has(withAdopted, withPruned, withMissed):
+		if !s.has(withAdopted) {
+			manager = "kustomize-controller"
+		}
 		for _, name := range c.world.git.among(password, key, pepper, master) {
 			secret.Data[name] = []byte(thereFirst(name))
 		}

@@ -7,11 +7,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fluxcd/pkg/runtime/conditions"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // A person who reads why the object is not Ready, and does what the message says.
@@ -94,6 +96,23 @@ func (c *cluster) resolve(side, value string) {
 	c.world.tracef("-- %s", order)
 	c.world.model.resolving(c, side, value)
 	obj.Annotations = map[string]string{v1alpha1.OrderAnnotation: order}
+	must(c.update(obj, ""))
+}
+
+// set does what `holdfast set` does, for an object that has a record.
+func (c *cluster) set(n int) {
+	obj, stored := c.object(), c.secret(c.applied.secret+recordSuffix)
+	if obj == nil || stored == nil {
+		return
+	}
+	r, err := record.Decode(stored)
+	must(err)
+	name, data := pick(n, c.applied.among(password, pepper, master)...), c.world.invent("entered")
+	r.SetAside = append(r.SetAside, record.Aside{Key: name, Data: []byte(data), From: record.CommandSide, At: time.Now().UTC()})
+	stored.Data[recordKey] = r.Encode()
+	c.world.model.entered(name, data)
+	c.world.model.byPeople(func() { must(c.update(stored, "")) })
+	obj.Annotations = map[string]string{v1alpha1.OrderAnnotation: fmt.Sprintf("set %s version %d of %s generation %d", name, r.Values[name].Version, obj.UID, obj.Generation)}
 	must(c.update(obj, ""))
 }
 

@@ -13,21 +13,27 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/controllers/backup"
 	"github.com/holdfast-dev/holdfast/controllers/generatedsecret"
 	"github.com/holdfast-dev/holdfast/controllers/issuedcredential"
 	"github.com/holdfast-dev/holdfast/internal/broker/backends"
 	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
 	"github.com/holdfast-dev/holdfast/internal/broker/jobs"
 	"github.com/holdfast-dev/holdfast/internal/broker/pool"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/kube/backups"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
+	"github.com/holdfast-dev/holdfast/internal/kube/pruned"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
 )
 
@@ -43,6 +49,7 @@ type process struct {
 
 	watches     *watches
 	secrets     *secrets.Cache
+	deletions   *pruned.Deletions
 	reconcilers map[kind]reconcile.Reconciler
 
 	// due has when each object is to be reconciled. It, and running, are guarded by world.mu.
@@ -74,11 +81,18 @@ func (c *cluster) start() {
 	must(errors.Join(watched.IndexFields(p.ctx), connector.IndexFields(p.ctx)))
 	issuing := &issuers.Settings{APIReader: live, Process: rand.Text(), Timeout: 20 * time.Second, DefaultGrace: grace, GiveUpAfter: 5 * time.Minute}
 	waker := func(k kind) func(ctrl.Request) { return func(r ctrl.Request) { p.wake(ref{k, r.Name}, 0) } }
+	keeper := &backups.Keeper{Home: backupNamespace, Client: cached, Live: live, Caches: watched, Appliers: c.appliers}
+	if w.git.setting.has(withBackup) {
+		keeper.Namespace = backupNamespace
+	}
+	p.deletions = pruned.NewDeletions()
 	p.reconcilers = map[kind]reconcile.Reconciler{
 		objectKind: &generatedsecret.Reconciler{
 			Client: cached, Live: live, Events: events, Caches: watched, Backends: connector, Issuers: issuing,
+			Backups: keeper, Pruned: pruned.NewFinder(p.deletions, p.watches, live),
 			Jobs: jobs.New(p.ctx, 1), Shard: labels.Everything(), DefaultGrace: grace, Wake: waker(objectKind),
 		},
+		backupKind: &backup.Reconciler{Keeper: keeper, Retention: 30 * 24 * time.Hour},
 		credentialKind: &issuedcredential.Reconciler{
 			Client: cached, APIReader: live, Events: events, Caches: watched, Backends: connector, Issuers: issuing, Wake: waker(credentialKind),
 		},
@@ -98,14 +112,21 @@ var credentialID = regexp.MustCompile(`"id":"(\w+)"`)
 
 // saw passes a change on to the watches, unless the cache is frozen.
 func (p *process) saw(r ref, before, after client.Object) {
-	if _, frozen := p.watches.frozen[r.kind]; !frozen {
+	if _, frozen := p.watches.frozen[watchOf(r.kind)]; !frozen {
 		p.notify(r, before, after)
 	}
 }
 
 // notify stands for the watches. It wakes every GeneratedSecret, and the credentials that the change may concern.
 func (p *process) notify(r ref, before, after client.Object) {
+	keepsCopies := p.world.git.setting.has(withBackup)
+	if !keepsCopies && r.kind >= namespaceKind {
+		return
+	}
 	for _, obj := range []client.Object{before, after} {
+		for _, name := range concernsOfBackups(r, obj, after == nil, keepsCopies) {
+			p.wake(ref{backupKind, name}, 0)
+		}
 		if secret, ok := obj.(*corev1.Secret); ok {
 			p.secrets.Saw(obj, after == nil || obj == before)
 			for _, match := range credentialID.FindAllStringSubmatch(secret.Annotations[v1alpha1.StampAnnotation]+string(secret.Data[recordKey]), -1) {
@@ -122,6 +143,25 @@ func (p *process) notify(r ref, before, after client.Object) {
 			p.wake(other, 0)
 		}
 	}
+}
+
+// concernsOfBackups returns the Secrets, and with "" the namespace, for which a change wakes the reconciler of the backup namespace.
+func concernsOfBackups(r ref, obj client.Object, deleted, keepsCopies bool) []string {
+	switch obj := obj.(type) {
+	case *v1alpha1.GeneratedSecret:
+		if keepsCopies && (deleted || obj.SecretName() != obj.Status.Published.SecretName) {
+			return []string{obj.SecretName(), obj.Status.Published.SecretName}
+		}
+	case *corev1.Secret:
+		if r.kind == recordKind && (keepsCopies || record.MayBeEmpty(obj)) {
+			return []string{placeOf(r.name)}
+		} else if held, _ := backupcopy.Read(obj); r.kind == backupKind {
+			return []string{held.Secret, ""}
+		}
+	case *metav1.PartialObjectMetadata:
+		return []string{""}
+	}
+	return nil
 }
 
 // outline is what the watches of one reconciler look at in the other's objects.
@@ -143,8 +183,12 @@ func (p *process) thaw() {
 	p.watches.frozen, p.paused = map[kind]objects{}, false
 	p.cluster.mu.Unlock()
 	for k, then := range frozen {
-		for _, obj := range append(then.sorted(k), p.cluster.objects.sorted(k)...) {
-			if r := (ref{k, obj.GetName()}); then[r] != p.cluster.objects[r] {
+		all := slices.Concat(then.sorted(k), p.cluster.objects.sorted(k))
+		if k == recordKind {
+			all = slices.Concat(all, then.sorted(backupKind), p.cluster.objects.sorted(backupKind))
+		}
+		for _, obj := range all {
+			if r := refTo(obj, obj.GetName()); then[r] != p.cluster.objects[r] {
 				p.saw(r, then[r], p.cluster.objects[r])
 			}
 		}

@@ -49,9 +49,20 @@ const (
 	objectKind
 	credentialKind
 	backendKind
+	namespaceKind
+	// backupKind is all that is in the backup namespace. It shares the watch of the records.
+	backupKind
 )
 
-// ref names an object. There is one namespace.
+// watchOf returns the kind whose watch shows one.
+func watchOf(k kind) kind {
+	if k == backupKind {
+		return recordKind
+	}
+	return k
+}
+
+// ref names an object. There is one namespace, beside that of the backup copies.
 type ref struct {
 	kind kind
 	name string
@@ -66,8 +77,13 @@ func refTo(obj runtime.Object, name string) ref {
 	case *v1alpha1.SecretBackend:
 		return ref{backendKind, name}
 	}
-	if isRecord(name) {
+	switch {
+	case obj != (*corev1.Secret)(nil) && obj.GetObjectKind().GroupVersionKind().Kind == "Namespace":
+		return ref{namespaceKind, name}
+	case isRecord(name):
 		return ref{recordKind, name}
+	case inBackups(name):
+		return ref{backupKind, name}
 	}
 	return ref{secretKind, name}
 }

@@ -35,6 +35,9 @@ const (
 	withMirror   = "mirror"   // A second store.
 	withOccupied = "occupied" // The store has a password before the cluster does.
 	withEditor   = "editor"   // People edit the stores.
+	withBackup   = "backup"   // The controller keeps backup copies, as it does by default.
+	withPruned   = "pruned"   // Flux prunes the Secret that is there first, in the commit that brings the object.
+	withMissed   = "missed"   // It does so while the controller is down.
 	withPerson   = "person"   // Someone does what the messages advise.
 )
 
@@ -42,11 +45,11 @@ const (
 var optional = []string{
 	withToken, withToken, withToken, withExpiring, withHidden, withHidden, withHash, withJWT, withCert, withCert, withPrevious, withPrevious,
 	withLock, withLock, withInput, withReader, withRollout, withRollout, withDelete, withDelete, withStranger, withAdopted, withWriter, withOwner,
-	withCopy, withClone, withMirror, withOccupied, withEditor, withEditor, withPerson, withPerson, withPerson, withPerson,
+	withPruned, withMissed, withCopy, withClone, withMirror, withOccupied, withEditor, withEditor, withPerson, withPerson, withPerson, withPerson,
 }
 
 // firstSecrets are the words that put a Secret there before the object.
-var firstSecrets = []string{withAdopted, withWriter, withOwner, withCopy, withClone}
+var firstSecrets = []string{withAdopted, withWriter, withOwner, withCopy, withClone, withPruned, withMissed}
 
 // needStore are those that mean nothing without a store.
 var needStore = []string{twoClusters, withMirror, withOccupied, withEditor}
@@ -68,7 +71,7 @@ func (s setting) admits(word string) bool {
 		return s.has(withStore) && !s.has(word)
 	case withWriter, withOwner:
 		return !s.has(twoClusters) && !s.has(firstSecrets...)
-	case withAdopted, withCopy, withClone:
+	case withAdopted, withCopy, withClone, withPruned, withMissed:
 		return !s.has(firstSecrets...)
 	}
 	return !s.has(word)
@@ -81,6 +84,9 @@ func drawSetting(random *rand.Rand) setting {
 		if word := pick(random.Int(), optional...); s.admits(word) {
 			s = append(s, word)
 		}
+	}
+	if random.IntN(3) > 0 {
+		s = append(s, withBackup)
 	}
 	return s
 }

@@ -27,7 +27,8 @@ var calledFor = map[string][]string{
 	"age": {withCert, withJWT, withExpiring}, "forbid": {withCert, withJWT, withExpiring},
 	"lose-upstream": {withInput}, "declare-relay": {withInput}, "replace-secret": {withReader, withPerson}, "stall": {withRollout},
 	"policy": {withDelete}, "come-back": {withDelete}, "outlast": {withToken, withExpiring}, "stranger": {withStranger}, "copy-in": {withCopy, withClone},
-	"mirror-outage": {withMirror}, "edit-store": {withEditor}, "advise": {withPerson},
+	"mirror-outage": {withMirror}, "edit-store": {withEditor}, "advise": {withPerson}, "set": {withPerson},
+	"delete-namespace": {withBackup}, "delete-copies": {withBackup}, "restore-copies": {withBackup}, "refuse-copies": {withBackup},
 }
 
 func pick[T any](n int, from ...T) T { return from[n%len(from)] }
@@ -165,7 +166,16 @@ var actions = map[string]action{
 			c.restore(n/12, false, secretKind, recordKind)
 		}
 	})},
-	"advise":   {8, func(c *cluster, n int) { c.followAdvice(n) }},
+	"advise":           {8, func(c *cluster, n int) { c.followAdvice(n) }},
+	"set":              {4, (*cluster).set},
+	"delete-namespace": {6, (*cluster).deleteNamespace},
+	"restore-copies":   {2, harm((*cluster).restoreCopies)},
+	"refuse-copies":    {2, func(c *cluster, _ int) { c.world.down[backupWrites] = !c.world.down[backupWrites] }},
+	"delete-copies": {1, harm(func(c *cluster, _ int) {
+		for _, held := range c.copies() {
+			c.remove(held)
+		}
+	})},
 	"copy-in":  {6, harm((*cluster).copyIn)},
 	"stranger": {5, func(c *cluster, n int) { c.hostStranger(n) }},
 	"edit-store": {5, func(c *cluster, n int) {
@@ -197,8 +207,8 @@ var actions = map[string]action{
 		p := pick(n, c.processes...)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		for k := range backendKind {
-			if n>>(k+1)&1 == 1 && p.watches.frozen[k] == nil {
+		for i, k := range []kind{secretKind, recordKind, objectKind, credentialKind, namespaceKind} {
+			if n>>(i+1)&1 == 1 && p.watches.frozen[k] == nil {
 				p.watches.frozen[k] = maps.Clone(c.objects)
 			}
 		}

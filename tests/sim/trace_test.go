@@ -29,6 +29,9 @@ func (m *model) traceState(obj client.Object) {
 			words = append(words, fmt.Sprintf("%s:v%d", value.Name, value.Version))
 		}
 	case *corev1.Secret:
+		if inBackups(obj.Name) && !isCopy(obj.Name) {
+			return
+		}
 		held := m.contentsOf(obj)
 		words = append(words, fmt.Sprintf("%s/%.4s@%d", held.Holder, held.Lineage, held.Sequence))
 		for _, name := range slices.Sorted(maps.Keys(held.Values)) {

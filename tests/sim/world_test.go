@@ -84,7 +84,7 @@ func (w *world) giveTurn(random *rand.Rand) bool {
 		for _, p := range c.processes {
 			for r, at := range p.due {
 				if !p.running[r] && !at.After(time.Now()) {
-					turns = append(turns, turn{p, r.name, func() {
+					turns = append(turns, turn{p, turnName(r), func() {
 						delete(p.due, r)
 						if p.running[r] = true; r.kind == objectKind && r.name != reader {
 							p.overtaken, p.began = false, time.Now()
@@ -101,6 +101,14 @@ func (w *world) giveTurn(random *rand.Rand) bool {
 	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Or(cmp.Compare(a.by.name, b.by.name), cmp.Compare(a.what, b.what)) })
 	turns[random.IntN(len(turns))].take()
 	return true
+}
+
+// turnName tells the passes of two reconcilers for one name apart.
+func turnName(r ref) string {
+	if r.kind == backupKind {
+		return "~" + r.name
+	}
+	return r.name
 }
 
 // work takes up to so many turns, and reports whether it ran out of them.
@@ -159,6 +167,7 @@ func (w *world) settle(random *rand.Rand) {
 	w.calm()
 	for _, c := range w.clusters {
 		c.stall(false)
+		c.reclaim()
 		for round := 0; c.isGoing(w.git.object) && round < 5; round++ {
 			w.sleep(time.Duration(round) * 5 * time.Second)
 			w.drain(random)

@@ -85,10 +85,12 @@ spec:
                 description: |-
                   RenamedFrom is the former name of this object or of its Secret. It carries
                   the values over when both names change at once; changing only one of them
-                  needs no help. While it names nothing that exists, nothing is generated.
-                maxLength: 253
+                  needs no help. As namespace/name, it moves them from an object whose
+                  shareWith.namespaces lists this namespace. While it names nothing that
+                  exists, nothing is generated.
+                maxLength: 317
                 nullable: true
-                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?/)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
               rollout:
                 description: |-
@@ -1199,9 +1201,14 @@ spec:
               observedGeneration: -1
             description: Status reports what was published. It never holds a secret.
             properties:
+              backupNamespace:
+                description: BackupNamespace is where a copy of the record is kept,
+                  if one is.
+                type: string
               conditions:
-                description: Conditions holds Ready and, only while true, Reconciling,
-                  Stalled, Overlap, SharedEntry and RollingOut.
+                description: |-
+                  Conditions holds Ready and, only while true, Reconciling, Stalled, Overlap, SharedEntry,
+                  RollingOut, BackupFailed, PossibleMove and SecretPruned.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1307,7 +1314,7 @@ spec:
                     type: integer
                 type: object
               values:
-                description: Values describes each value as it was at that time.
+                description: Values describes each value as it was last published.
                 items:
                   description: ValueStatus describes a value without revealing it.
                   properties:

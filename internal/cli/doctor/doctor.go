@@ -42,19 +42,23 @@ type Finding struct {
 type exam struct {
 	cluster     *survey.Cluster
 	inventories survey.Inventories
+	backups     survey.Backups
 	// declared has the Secrets of GeneratedSecrets, unless those could not all be seen.
 	declared map[object.ObjMetadata]bool
 	findings []Finding
 }
 
-// Examine returns the findings, warnings first. What it could not see is in the cluster's Unseen.
-func Examine(ctx context.Context, cluster *survey.Cluster) (_ []Finding, err error) {
+// Examine returns the findings, warnings first. home is the controller's namespace. What it could not see is in the cluster's Unseen.
+func Examine(ctx context.Context, cluster *survey.Cluster, home string) (_ []Finding, err error) {
 	e := &exam{cluster: cluster, findings: []Finding{}}
 	if e.inventories, err = cluster.Inventories(ctx); err != nil {
 		return nil, err
 	}
+	if e.backups, err = cluster.Backups(ctx, home); err != nil {
+		return nil, err
+	}
 	e.overlaps()
-	for _, check := range []func(context.Context) error{e.drift, e.objects, e.secrets, e.credentials} {
+	for _, check := range []func(context.Context) error{e.drift, e.objects, e.secrets, e.credentials, e.copies} {
 		if err := check(ctx); err != nil {
 			return nil, err
 		}
@@ -72,10 +76,12 @@ func Examine(ctx context.Context, cluster *survey.Cluster) (_ []Finding, err err
 const (
 	overlap, drift, unguarded, owned = "overlap", "drift", "unguarded", "dies-with-owner"
 	notReady, sharedEntry, unrevoked = "not-ready", "shared-entry", "unrevoked"
+	backupFailed, possibleMove       = "backup-failed", "possible-move"
+	backupCopies                     = "backup-copies"
 	noCopy, copiedLabels             = "no-copy", "copied-labels"
 )
 
-var checks = []string{overlap, drift, unguarded, owned, notReady, sharedEntry, unrevoked, noCopy, copiedLabels}
+var checks = []string{overlap, drift, unguarded, owned, notReady, backupFailed, possibleMove, sharedEntry, unrevoked, backupCopies, noCopy, copiedLabels}
 
 // find adds an object to the finding with its cause.
 func (e *exam) find(finding Finding, id object.ObjMetadata, note string) {
@@ -146,8 +152,9 @@ func (e *exam) objects(ctx context.Context) error {
 			}
 		}
 		if len(lone) > 0 {
-			e.find(loneValues, id, strings.Join(lone, ", "))
+			e.find(loneFinding(obj.Status.BackupNamespace != ""), id, strings.Join(lone, ", "))
 		}
+		e.backupConditions(obj, id)
 	}
 	e.sharedEntries(objects)
 	return err

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cli-utils/pkg/object"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
@@ -65,7 +66,7 @@ func (e *exam) stamped(ctx context.Context, id object.ObjMetadata, secret *metav
 	}
 	lone := slices.DeleteFunc(slices.Sorted(maps.Keys(stamp.Values)), func(name string) bool { return len(stamp.Values[name].Synced) > 0 })
 	if len(lone) > 0 && e.declared != nil && !e.declared[id] {
-		e.find(loneValues, id, "released: "+strings.Join(lone, ", "))
+		e.find(loneFinding(len(e.backups.Named(client.ObjectKeyFromObject(secret))) > 0), id, "released: "+strings.Join(lone, ", "))
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ const (
 	Read       Action = "read"
 	Rotated    Action = "rotated"
 	Rerendered Action = "re-rendered"
+	Restored   Action = "restored"
 	Moved      Action = "moved"
 	Kept       Action = "kept"
 	Released   Action = "released"
@@ -60,6 +61,9 @@ func (o *Outcome) Changes() (changes []Change) {
 	if o.Problem != nil {
 		add(Blocked, "", o.Problem.Reason+": "+o.Problem.Message)
 		return changes
+	}
+	if o.Restored {
+		add(Restored, "", "the values come back from the backup copy")
 	}
 	if from := o.Before.Secret; from != "" && from != o.Object.SecretName() {
 		add(Moved, "", "the values come from Secret "+from+", which stays")

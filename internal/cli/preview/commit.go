@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/cli-utils/pkg/object"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,26 +29,27 @@ type commit struct {
 	*World
 	cluster     *survey.Cluster
 	inventories survey.Inventories
+	backups     survey.Backups
 	secrets     []*metav1.PartialObjectMetadata
 
-	applier   inventory.Ref
-	built     map[object.ObjMetadata]*unstructured.Unstructured
-	secretive map[*unstructured.Unstructured]bool
+	applier inventory.Ref
+	// account is the ServiceAccount that it applies as, and home the controller's namespace.
+	account, home string
+	built         map[object.ObjMetadata]*unstructured.Unstructured
+	secretive     map[*unstructured.Unstructured]bool
 	// deleted has each object that would be, with the reason.
 	deleted map[object.ObjMetadata]string
 	// touched has the Secrets that would change or go, and toSettle the objects to look at.
 	touched  map[key]bool
 	toSettle map[key]bool
-	// unforeseeable has the objects whose fate is a race.
-	unforeseeable map[key]bool
-	changes       []Change
+	changes  []Change
 }
 
 // Commit returns what would happen to Secrets if a Kustomization applied the given objects.
-func Commit(ctx context.Context, cluster *survey.Cluster, k *kustomizev1.Kustomization, built *Built) ([]Change, error) {
+func Commit(ctx context.Context, cluster *survey.Cluster, k *kustomizev1.Kustomization, built *Built, home string) ([]Change, error) {
 	c := &commit{
-		cluster: cluster, secretive: built.Secretive, applier: inventory.Ref{Kind: kustomizev1.KustomizationKind, Namespace: k.Namespace, Name: k.Name},
-		built: map[object.ObjMetadata]*unstructured.Unstructured{}, deleted: map[object.ObjMetadata]string{}, touched: map[key]bool{}, toSettle: map[key]bool{}, unforeseeable: map[key]bool{},
+		cluster: cluster, home: home, account: k.Spec.ServiceAccountName, secretive: built.Secretive, applier: inventory.Ref{Kind: kustomizev1.KustomizationKind, Namespace: k.Namespace, Name: k.Name},
+		built: map[object.ObjMetadata]*unstructured.Unstructured{}, deleted: map[object.ObjMetadata]string{}, touched: map[key]bool{}, toSettle: map[key]bool{},
 	}
 	for _, u := range built.Objects {
 		if namespaced, err := cluster.Client.IsObjectNamespaced(u); err == nil && !namespaced {
@@ -86,7 +86,7 @@ func (c *commit) survey(ctx context.Context, k *kustomizev1.Kustomization) (err 
 		}
 	}
 
-	c.World = &World{Objects: map[key]*v1alpha1.GeneratedSecret{}, Appliers: c.appliersAfter, Labels: c.labelsAfter}
+	c.World = &World{Objects: map[key]*v1alpha1.GeneratedSecret{}, Appliers: c.appliersAfter, Labels: c.labelsAfter, Copies: c.copiesNamed, Shelf: c.shelf, Pruned: map[key]*corev1.Secret{}}
 	c.Load = func(ctx context.Context, secret key) (history.Place, error) {
 		return c.cluster.Place(ctx, secret.Namespace, secret.Name)
 	}
@@ -96,6 +96,9 @@ func (c *commit) survey(ctx context.Context, k *kustomizev1.Kustomization) (err 
 	}
 	if err == nil {
 		c.inventories, err = c.cluster.Inventories(ctx)
+	}
+	if err == nil {
+		c.backups, err = c.cluster.Backups(ctx, c.home)
 	}
 	if err == nil {
 		c.secrets, err = c.cluster.Secrets(ctx, false)
@@ -115,7 +118,7 @@ func objectID(name key) object.ObjMetadata {
 }
 
 func namespaceID(name string) object.ObjMetadata {
-	return object.ObjMetadata{GroupKind: schema.GroupKind{Kind: "Namespace"}, Name: name}
+	return object.ObjMetadata{GroupKind: inventory.NamespaceKind, Name: name}
 }
 
 func keyOf(id object.ObjMetadata) key { return key{Namespace: id.Namespace, Name: id.Name} }
@@ -190,7 +193,7 @@ func (c *commit) settle(ctx context.Context) error {
 			if done[name] {
 				continue
 			}
-			if done[name] = true; c.Objects[name] == nil || c.unforeseeable[name] {
+			if done[name] = true; c.Objects[name] == nil {
 				continue
 			}
 			outcome, err := c.Settle(ctx, name)

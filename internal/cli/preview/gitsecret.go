@@ -78,17 +78,15 @@ func keysInGit(u *unstructured.Unstructured, live *corev1.Secret) map[string][]b
 	return keys
 }
 
-// loseKeys reports the keys that an apply takes out of a Secret, if they are not Git's to take or are still wanted.
+// loseKeys reports the keys that an apply takes out of a Secret, if they are not Git's to take. One that is still wanted is adopted.
 func (c *commit) loseKeys(place history.Place, next *corev1.Secret, recreated bool) {
 	name := client.ObjectKeyFromObject(next)
-	unkept, _ := unkeptKeys(place)
-	for _, key := range unkept {
+	for _, key := range unkeptKeys(place) {
 		applied, _ := ownership.FromFlux(place.Secret, key)
 		switch owner := c.Owner(name); {
 		case len(next.Data[key]) > 0:
 		case owner != nil && provider.Requests.Of(owner).Declares(key):
-			c.add(Lost, name, key, "%s removes the key, maybe before Holdfast has adopted it; commit the GeneratedSecret first, and remove the key once it is Ready", c.applier)
-			c.unforeseeable[client.ObjectKeyFromObject(owner)] = true
+			c.Pruned[name] = place.Secret
 		case recreated && !applied:
 			c.add(Lost, name, key, "force has %s delete the Secret and create it again, with only Git's keys", c.applier)
 		}

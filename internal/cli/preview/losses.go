@@ -20,6 +20,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/removal"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/guard"
+	"github.com/holdfast-dev/holdfast/internal/kube/pruned"
 	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
@@ -48,7 +49,7 @@ func (c *commit) removeObjects(ctx context.Context) error {
 		switch c.touched[secret] = true; {
 		case going.Remains == nil: // Another object takes over.
 		case c.deleted[namespaceID(obj.Namespace)] != "":
-			c.loseValues(obj, secret, place, nil, reason)
+			c.loseNamespace(obj, secret, place, reason)
 		case obj.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete || obj.Spec.Suspend:
 			c.add(Released, secret, "", "%s; the Secret and its record stay", reason)
 		case going.Secret == removal.Delete || place.Secret == nil:
@@ -63,6 +64,17 @@ func (c *commit) removeObjects(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// loseNamespace deletes a Secret and its record with their namespace. obj is nil if none declares it.
+func (c *commit) loseNamespace(obj *v1alpha1.GeneratedSecret, secret key, place history.Place, reason string) {
+	if !c.isBackedUp(obj, secret) || obj != nil && obj.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete && !obj.Spec.Suspend {
+		c.loseValues(obj, secret, place, nil, reason)
+		return
+	}
+	c.add(Released, secret, "", "%s; the values stay in the backup copy for its retention, and return if Flux brings the namespace back", reason)
+	c.Put(secret.Namespace, history.Place{Name: secret.Name})
+	delete(c.Holders, secret)
 }
 
 // loseValues deletes a record, and its Secret unless that stays. obj is nil if none declares it.
@@ -106,7 +118,7 @@ func (c *commit) removeSecrets(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			c.loseValues(nil, secret, place, nil, reason)
+			c.loseNamespace(nil, secret, place, reason)
 		}
 	}
 	for _, metadata := range c.secrets {
@@ -125,13 +137,13 @@ func (c *commit) removeSecrets(ctx context.Context) error {
 	return nil
 }
 
-// unkeptKeys returns the keys of a Secret that its record would not bring back, and whether it has a record.
-func unkeptKeys(place history.Place) (keys []string, recorded bool) {
+// unkeptKeys returns the keys of a Secret that its record would not bring back.
+func unkeptKeys(place history.Place) []string {
 	kept, _ := history.Place{Name: place.Name, Record: place.Record}.Values() // What cannot be read keeps nothing.
 	stamp, _ := record.ReadStamp(place.Secret)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(place.Secret.Data)), func(name string) bool {
 		return len(place.Secret.Data[name]) == 0 || kept != nil && (!kept.Values[name].Lost() || stamp.Wrote(name))
-	}), kept != nil
+	})
 }
 
 func (c *commit) removeSecret(ctx context.Context, metadata *metav1.PartialObjectMetadata, reason string) error {
@@ -140,7 +152,10 @@ func (c *commit) removeSecret(ctx context.Context, metadata *metav1.PartialObjec
 	if err != nil || place.Secret == nil {
 		return err
 	}
-	unkept, recorded := unkeptKeys(place)
+	unkept := unkeptKeys(place)
+	if owner := c.Owner(secret); owner != nil && pruned.Matters(place.Secret) {
+		c.Pruned[secret], unkept = place.Secret, slices.DeleteFunc(unkept, provider.Requests.Of(owner).HasKey)
+	}
 	fromGit := !slices.ContainsFunc(unkept, func(name string) bool { applied, _ := ownership.FromFlux(place.Secret, name); return !applied })
 	place.Secret, c.touched[secret] = nil, true
 	c.Put(secret.Namespace, place)
@@ -150,9 +165,6 @@ func (c *commit) removeSecret(ctx context.Context, metadata *metav1.PartialObjec
 	fromGit = fromGit && len(appliers) > 0 && appliers[0].Kind == kustomizev1.KustomizationKind
 	switch keys := strings.Join(unkept, ", "); {
 	case len(unkept) == 0:
-	case c.Owner(secret) != nil && !recorded:
-		c.add(Lost, secret, "", "%s, maybe before Holdfast has adopted %s; commit the GeneratedSecret first, and remove the rest once it is Ready", reason, keys)
-		c.unforeseeable[client.ObjectKeyFromObject(c.Owner(secret))] = true
 	case fromGit:
 		c.add(Pruned, secret, "", "%s; Git's history has its data", reason)
 	case guard.Replaceable(metadata):

@@ -15,7 +15,9 @@ import (
 // view shows a World to the controller's code for gathering facts. It is both a gather.Reader and a gather.Index.
 type view struct{ world *World }
 
-func (w *World) gatherer() gather.Gatherer { return gather.Gatherer{Reader: view{w}, Index: view{w}} }
+func (w *World) gatherer() gather.Gatherer {
+	return gather.Gatherer{Reader: view{w}, Index: view{w}, Backups: w.Copies}
+}
 
 func (v view) Secret(ctx context.Context, secret key) (*corev1.Secret, error) {
 	place, err := v.world.Place(ctx, secret)

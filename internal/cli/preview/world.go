@@ -14,10 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/backup"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/plan"
 	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
@@ -32,6 +34,11 @@ type World struct {
 	Load     func(ctx context.Context, secret key) (history.Place, error)
 	Labels   func(ctx context.Context, namespace string) (map[string]string, error)
 	Appliers func(secret key) []string
+	// Copies and Shelf, unless nil, return the backup copies under a name, and those that an object would find.
+	Copies func(ctx context.Context, name key) ([]backupcopy.Copy, error)
+	Shelf  func(ctx context.Context, obj *v1alpha1.GeneratedSecret) (backup.Shelf, error)
+	// Pruned has the Secrets that would just have gone or lost a key, as they were before.
+	Pruned map[key]*corev1.Secret
 
 	places   map[key]history.Place
 	outcomes map[key]*Outcome
@@ -45,6 +52,8 @@ type Outcome struct {
 	Before, After *record.Record
 	// Was and Is are its Secret.
 	Was, Is *corev1.Secret
+	// Restored is true if its record would come back from a backup copy.
+	Restored bool
 	// Problem is why it is not Ready, if so, and Values is what its status would say of them.
 	Problem *unready.Problem
 	Values  []v1alpha1.ValueStatus
@@ -83,11 +92,11 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 
 	outcome, backends := &Outcome{Object: obj}, standIns{}
 	for round := range 8 { // Issuing a credential takes three.
-		facts, err := w.gatherer().Facts(ctx, obj)
+		facts, err := w.facts(ctx, obj)
 		if err != nil {
 			return nil, err
 		}
-		if facts.DefaultGrace = time.Hour; round == 0 {
+		if round == 0 || outcome.Restored && len(outcome.Before.Values) == 0 {
 			outcome.Before, outcome.Was = plan.Starting(facts), facts.Target.Secret
 		}
 		decision, err := backends.decide(facts, outcome.Before)
@@ -100,6 +109,9 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 			place = written(place, obj.Namespace, decision)
 		}
 		w.Put(obj.Namespace, place)
+		if wait, waits := decision.Action.(plan.Wait); waits && wait.News != "" {
+			outcome.Restored = true
+		}
 		if !decision.Waits() {
 			if published, _ := decision.Action.(plan.Publish); published.Status != nil {
 				outcome.Values, outcome.status = published.Status.Values, published.Status
@@ -111,6 +123,15 @@ func (w *World) Settle(ctx context.Context, name key) (*Outcome, error) {
 		}
 	}
 	return nil, errors.New("the planner does not come to rest on " + name.String())
+}
+
+func (w *World) facts(ctx context.Context, obj *v1alpha1.GeneratedSecret) (plan.Facts, error) {
+	facts, err := w.gatherer().Facts(ctx, obj)
+	facts.DefaultGrace, facts.Pruned.Secret = time.Hour, w.Pruned[key{Namespace: obj.Namespace, Name: obj.SecretName()}]
+	if err == nil && w.Shelf != nil {
+		facts.Backups, err = w.Shelf(ctx, obj)
+	}
+	return facts, err
 }
 
 // settleSources settles the objects whose Secrets an object may read. In a cycle, it skips those that are waiting for this one.

@@ -94,7 +94,7 @@ func (c *Cluster) Objects(ctx context.Context) ([]*v1alpha1.GeneratedSecret, err
 	return List[v1alpha1.GeneratedSecret](ctx, c, "GeneratedSecrets", &v1alpha1.GeneratedSecretList{})
 }
 
-// Secrets returns the metadata of the records, or of all other Secrets but Helm's releases.
+// Secrets returns the metadata of those of the records' type, or of all other Secrets but Helm's releases.
 func (c *Cluster) Secrets(ctx context.Context, records bool) ([]*metav1.PartialObjectMetadata, error) {
 	selector := fields.OneTermEqualSelector("type", string(v1alpha1.RecordType))
 	if !records {
@@ -196,7 +196,7 @@ func (c *Cluster) Places(ctx context.Context, secrets []*metav1.PartialObjectMet
 	}
 	for _, metadata := range records {
 		key, stored := client.ObjectKeyFromObject(metadata), &corev1.Secret{}
-		if stamped[key] {
+		if stamped[key] || !record.IsName(key.Name) {
 			continue
 		}
 		err = errors.Join(err, c.refused("Secrets", c.Client.Get(ctx, key, stored)))

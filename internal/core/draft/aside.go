@@ -31,6 +31,11 @@ func (d Draft) Aside(key string, data []byte) (record.Aside, bool) {
 	return record.Aside{}, false
 }
 
+// Has reports whether the draft has these bytes for a key, as its value or otherwise.
+func (d Draft) Has(key string, data []byte) bool {
+	return (&record.Record{Values: d.record.Values, SetAside: d.asides}).Has(key, data)
+}
+
 // Asides returns them all. They must not be changed.
 func (d Draft) Asides() []record.Aside { return d.asides }
 

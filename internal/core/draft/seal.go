@@ -98,7 +98,7 @@ func (e *Editor) conserve() {
 	r, stored := e.record, cmp.Or(e.Stored, &record.Record{})
 	for _, name := range dict.Keys(stored.Values) {
 		old, next := stored.Values[name], e.Entry(name)
-		reencoded := next.Version == old.Version && next.CreatedAt.Equal(old.CreatedAt) && next.Encoding != old.Encoding && !next.Lost()
+		reencoded := r.Lineage == stored.Lineage && next.Version == old.Version && next.CreatedAt.Equal(old.CreatedAt) && next.Encoding != old.Encoding && !next.Lost()
 		if e.isForgotten(name) || reencoded || Remakeable(old) || old.Origin == v1alpha1.OriginRead {
 			continue
 		}

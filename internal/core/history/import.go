@@ -3,9 +3,12 @@ package history
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/core/prose"
@@ -40,7 +43,7 @@ func Import(place Place, exported *record.Record, now time.Time) (*record.Record
 		}
 	}
 	if len(differing) > 0 {
-		return importAside(live, exported, now), fmt.Errorf("Secret %q has, or had, another value for %s, so the exported ones are only set aside; "+
+		return importAside(live, exported, now), fmt.Errorf("Secret %q has, or had, another value for %s, so the ones that were to be added are only set aside; "+
 			"to use them and set the present ones aside, run `holdfast resolve %s -n %s --take backup`", place.Name, prose.Quote(differing...), next.Holder, cmp.Or(place.Record, place.Secret).Namespace)
 	}
 	for _, a := range exported.SetAside {
@@ -76,4 +79,17 @@ func importAside(live, exported *record.Record, now time.Time) *record.Record {
 		return nil
 	}
 	return next
+}
+
+// Offer returns a place's record with bytes set aside as the newest for their key. lineage is for a place that has none yet.
+func Offer(obj *v1alpha1.GeneratedSecret, place Place, aside record.Aside, lineage string) (*record.Record, error) {
+	m, problem := place.Recall(obj)
+	if problem != nil {
+		return nil, errors.New(problem.Message)
+	}
+	next := cmp.Or(m.Stored, m.Merged, &record.Record{Labels: obj.Spec.Secret.RecordLabels, Header: record.Header{
+		Format: record.Format, Lineage: cmp.Or(obj.Status.Published.Lineage, lineage), Sequence: 1, Secret: place.Name, Holder: obj.Name,
+	}}).Clone()
+	next.SetAside = append(slices.DeleteFunc(next.SetAside, func(a record.Aside) bool { return a.Is(aside.Key, aside.Data) }), aside)
+	return next, nil
 }

@@ -19,6 +19,7 @@ const (
 	Rotate   Verb = "rotate"
 	Rollback Verb = "rollback"
 	Forget   Verb = "forget"
+	Set      Verb = "set"
 )
 
 // Order is a Verb for one version of a value.

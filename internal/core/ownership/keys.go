@@ -82,8 +82,13 @@ func IsStamped(secret metav1.ObjectMeta) bool {
 func UnkeptKeys(secret metav1.ObjectMeta) (keys []string) {
 	s := Of(&corev1.Secret{ObjectMeta: secret}, nil)
 	stamp, _ := record.ReadStamp(s.Secret)
+	return slices.DeleteFunc(s.ManagedKeys(), func(key string) bool { return stamp == nil || stamp.Wrote(key) })
+}
+
+// ManagedKeys returns the keys that any manager has, sorted.
+func (s *Secret) ManagedKeys() (keys []string) {
 	for manager := range s.managers {
-		keys = append(keys, slices.DeleteFunc(s.KeysOf(manager), func(key string) bool { return stamp == nil || stamp.Wrote(key) })...)
+		keys = append(keys, s.KeysOf(manager)...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(keys)))
 }

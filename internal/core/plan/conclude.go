@@ -97,6 +97,7 @@ func (p progress) publish(f Facts, r rendered) (progress, *unready.Problem) {
 	var refusals []string
 	if r.Write != nil {
 		action.News, refusals = report.News(d, r.Write), report.RefusedRotations(d)
+		action.UndoesEdit, action.CanWait = len(report.UndoneEdits(d, r.Write)) > 0, publish.CanWait(d)
 	}
 	if d.Mode == draft.Full && !p.needs.Awaits(stage.Readiness) { // Otherwise the status will not show that it has been said.
 		refusals = append(refusals, report.WaitingEdits(d)...)

@@ -19,10 +19,13 @@ import (
 // Decide returns what must happen next.
 func Decide(f Facts) Decision {
 	f.Target = f.Target.Decoded()
+	if d, needed := recovery(f); needed {
+		return d
+	}
 	p := run(f, progress{},
 		open,         // Validate the spec, and merge the record, the Secret, the status and former places.
 		followFormer, // Before a rename, catch up with the Secret that is being left.
-		follow,       // Take what others have written to the Secret, and what providers have issued.
+		follow,       // Take what others have written to the Secret, what providers have issued, and what a restore has brought.
 		survey,       // Read the stores and the inputs.
 		pull,         // Take what is newer there.
 		checkAbsent,  // Stop where a value that is missing may not be made.
@@ -34,7 +37,7 @@ func Decide(f Facts) Decision {
 	if !p.needs.Ask.Empty() {
 		return Decision{Action: Ask{p.needs.Ask}}
 	}
-	return p.decision()
+	return p.decision().backedUp(f)
 }
 
 // progress is how far a decision has got. Each step takes one and returns the next.

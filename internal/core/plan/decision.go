@@ -21,6 +21,7 @@ type Decision struct {
 	Issue []record.LedgerEntry
 	// WakeAt is when the clock next calls for a decision, or zero.
 	WakeAt time.Time
+	Backup Backup
 
 	// expired is what in the Secret has ended before the writes, if anything.
 	expired report.Expiry
@@ -39,6 +40,8 @@ type WriteStore struct{ replica.Write }
 type Wait struct {
 	For  Cause
 	Save Save
+	// News describes the write, if people should hear of it.
+	News string
 }
 
 // Cause is what an object is waiting for.
@@ -47,7 +50,7 @@ type Cause int
 const (
 	// Backend means that a call, or a slow job, is under way. Its end wakes the object.
 	Backend Cause = iota
-	// Flux means that Flux is about to create the Secret. Decide again shortly.
+	// Flux means that Flux is about to create the Secret, or to write its inventory. Decide again shortly.
 	Flux
 )
 
@@ -79,6 +82,10 @@ type Publish struct {
 	Hold *stage.Hold
 	// News describes the writes, and Refusals the rotations and edits that they decline.
 	News, Refusals string
+	// UndoesEdit is true if they undo an edit of a value, which makes the News a warning.
+	UndoesEdit bool
+	// CanWait is true if the write of the Secret is no repair or renewal, and has bytes that are nowhere else yet.
+	CanWait bool
 }
 
 // Status is what an object's status says of its Secret. It lacks the UID of one that is yet to be created.
@@ -143,7 +150,7 @@ func (d Decision) Problem() *unready.Problem {
 
 // Failing returns the decision to report if this one's writes fail.
 func (d Decision) Failing(problem *unready.Problem) Decision {
-	return Decision{Action: Fail{Problem: d.expired.Before(problem)}}
+	return Decision{Action: Fail{Problem: d.expired.Before(problem)}, Backup: Backup{Problem: d.Backup.Problem}}
 }
 
 // stop returns Fail for a problem, and Wait for nil.

@@ -9,12 +9,14 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/ask"
+	"github.com/holdfast-dev/holdfast/internal/core/backup"
 	"github.com/holdfast-dev/holdfast/internal/core/credential"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/input"
 	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/core/value"
 )
 
 // Facts is all that a decision depends on.
@@ -26,6 +28,11 @@ type Facts struct {
 	// Former lists other places that the object's values may be in: those held
 	// by it or by spec.renamedFrom, and those that its status or renamedFrom name.
 	Former []history.Place
+	// Backups has the backup copies of all those places.
+	Backups backup.Shelf
+	// Pruned is the target's Secret as it was, if it has just lost keys that Holdfast had yet to see.
+	Pruned value.Pruned
+
 	// SecretAppliers names the Flux objects whose inventories list the target Secret.
 	SecretAppliers []string
 	// SecretApplyBegan is when one of them began an apply that is still under way, if any did.

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
@@ -55,7 +56,8 @@ func PrepareOrder(f Facts, verb order.Verb, name string) (order.Order, error) {
 		name += ".key"
 	}
 	if !d.Knows(name) && !d.Spec.HasValue(name) {
-		return order.Order{}, fmt.Errorf("it has no value %q, only %s", name, prose.Quote(dict.Keys(d.Record().Values)...))
+		names := slices.Compact(slices.Sorted(slices.Values(append(dict.Keys(d.Record().Values), d.Spec.Names...))))
+		return order.Order{}, fmt.Errorf("it has no value %q, only %s", name, prose.Quote(names...))
 	}
 	if part := d.Spec.Parts[name]; part.Companion && name != part.Of+".crt" {
 		return order.Order{}, fmt.Errorf("%q follows its private key; name %q", name, part.Of)

@@ -29,6 +29,7 @@ func (f Facts) open() (draft.Draft, *unready.Problem) {
 
 func follow(f Facts, p progress) progress {
 	d, conflict := value.Follow(p.draft)
+	d, restored := f.Backups.Absorb(value.AdoptPruned(value.Set(d), f.Pruned))
 	p.draft, p.collected = credential.Collect(credential.Claim(d), f.Issuing.Results)
 	if p.collected {
 		// A credential's secret exists nowhere else, so nothing may come between it and the record.
@@ -37,7 +38,7 @@ func follow(f Facts, p progress) progress {
 	}
 	// Not what comes from stores, which stays there: a reconcile that fails must not get ahead of the Secret.
 	p.found = new(p.draft)
-	return p.unless(p.draft, cmp.Or(conflict, f.Denial))
+	return p.unless(p.draft, cmp.Or(conflict, restored, f.Denial))
 }
 
 func survey(f Facts, p progress) progress {
@@ -78,7 +79,9 @@ func pull(f Facts, p progress) progress {
 		func(_ Facts, p progress) progress { return p.unless(replica.Pull(p.draft, p.stores)) },
 		func(_ Facts, p progress) progress { return p.unless(input.Take(p.draft, p.fetched)) },
 		func(_ Facts, p progress) progress { return p.unless(publish.CheckRefilled(p.draft, *p.found)) },
-		func(_ Facts, p progress) progress { return p.unless(p.draft, value.CheckLost(p.draft, p.stores)) },
+		func(_ Facts, p progress) progress {
+			return p.unless(p.draft, f.Backups.Hint(p.draft, value.CheckLost(p.draft, p.stores)))
+		},
 	)
 }
 
@@ -87,7 +90,21 @@ func checkAbsent(f Facts, p progress) progress {
 	if f.leavesToFlux(p.draft) {
 		return p.do(Wait{For: Flux})
 	}
+	if problem := f.Backups.CheckWithheld(p.draft); problem != nil && f.awaitsInventory() {
+		return p.do(Wait{For: Flux})
+	} else if problem != nil {
+		return p.fail(problem)
+	}
+	if p = p.unless(value.CheckPruned(p.draft, f.Pruned)); p.action != nil {
+		return p
+	}
 	return p.unless(value.CheckAbsent(p.draft))
+}
+
+// awaitsInventory reports whether Flux has only just applied the object. Its inventory, which may show that the namespace is an heir, comes last.
+func (f Facts) awaitsInventory() bool {
+	const longest = 10 * time.Second
+	return f.Source.AppliedBy != "" && f.Now.Sub(f.Object.CreationTimestamp.Time) < longest
 }
 
 // leavesToFlux reports whether Flux may be between deleting the Secret and creating it

@@ -124,3 +124,20 @@ func editors(live *ownership.Secret, changed []string) string {
 	}
 	return "someone"
 }
+
+// CanWait reports whether a write would be the first to show bytes that Holdfast generated and no store has,
+// while the Secret needs neither a repair nor a renewal.
+func CanWait(d draft.Draft) bool {
+	intact := len(d.Status.Values) == 0
+	if d.Stamp != nil {
+		intact = !slices.ContainsFunc(d.Stamp.AllKeys(), func(key string) bool { return !d.Live.Manages(key) })
+	}
+	isNew := func(name string) bool {
+		entry := d.Entry(name)
+		return !d.IsPublished(name) && entry.Origin == v1alpha1.OriginGenerated && entry.MadeFor == d.Object.UID && len(entry.Synced) == 0 && !draft.Remakeable(entry)
+	}
+	renews := func(name string) bool {
+		return !d.IsPublished(name) && d.LastPublished(name).Version > 0 && (d.Spec.Expires(name) || d.Spec.IsIssued(name) || d.Spec.IsRead(name))
+	}
+	return d.Mode == draft.Full && intact && d.Spec.Any(isNew) && !d.Spec.Any(renews)
+}

@@ -41,11 +41,10 @@ type Removal struct {
 }
 
 // OfDeleted decides what goes with a deleted object from one place. target is the place that it declares, others
-// are the other objects in its namespace, and appliers the Flux objects whose inventories list the Secret.
+// are the other objects that may succeed it, and appliers the Flux objects whose inventories list the Secret.
 func OfDeleted(obj *v1alpha1.GeneratedSecret, place, target history.Place, others []v1alpha1.GeneratedSecret, appliers []string, now time.Time, defaultGrace time.Duration) Removal {
 	claimed := slices.ContainsFunc(others, func(other v1alpha1.GeneratedSecret) bool {
-		return other.UID != obj.UID && other.DeletionTimestamp == nil &&
-			(other.SecretName() == place.Name || other.Spec.RenamedFrom == place.Name || other.Spec.RenamedFrom == obj.Name)
+		return other.UID != obj.UID && other.DeletionTimestamp == nil && succeeds(&other, obj, place)
 	})
 	m, problem := place.Recall(obj)
 	if claimed || problem != nil || m.Merged == nil || m.Merged.Holder != obj.Name {
@@ -64,6 +63,16 @@ func OfDeleted(obj *v1alpha1.GeneratedSecret, place, target history.Place, other
 		removal.Return = nil
 	}
 	return removal
+}
+
+// succeeds reports whether another object takes over a place's values, or is about to move them to its namespace.
+func succeeds(other, obj *v1alpha1.GeneratedSecret, place history.Place) bool {
+	if other.Namespace == obj.Namespace {
+		return other.SecretName() == place.Name || other.Spec.RenamedFrom == place.Name || other.Spec.RenamedFrom == obj.Name
+	}
+	source, _ := history.MovedFrom(other)
+	named := source.Namespace == obj.Namespace && (source.Name == place.Name || source.Name == obj.Name)
+	return named && len(other.Status.Values) == 0 && place.Stored() != nil && history.Consents(place.Stored(), nil, other.Namespace)
 }
 
 // OfReleased decides what goes when someone names a Secret that no object declares. Its credentials get no grace period.
@@ -88,7 +97,7 @@ func remove(m history.Memory, place history.Place, values map[string]v1alpha1.Va
 		return Removal{}
 	}
 	removal := Removal{Remains: &record.Record{Header: m.Merged.Header, Values: map[string]record.Entry{}, Ledger: m.Merged.Ledger, Labels: m.Merged.Labels}}
-	removal.Remains.Adopted = false
+	removal.Remains.Adopted, removal.Remains.Sequence = false, m.Merged.Sequence+1 // So that no backup copy brings the values back.
 	for _, name := range dict.Keys(m.Merged.Values) {
 		if entry := m.Merged.Values[name]; entry.Credential != nil {
 			removal.Remains.Ledger = ledger.Retire(removal.Remains, name, entry)

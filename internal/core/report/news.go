@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -10,6 +11,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/order"
 	"github.com/holdfast-dev/holdfast/internal/core/prose"
 	"github.com/holdfast-dev/holdfast/internal/core/publish"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // News describes a write of the Secret. It compares the record with what was last
@@ -36,11 +38,28 @@ func News(d draft.Draft, w *publish.SecretWrite) string {
 	if len(w.SetAside) > 0 {
 		parts = append(parts, "set aside the bytes that it found in "+prose.Quote(w.SetAside...))
 	}
+	if edits := UndoneEdits(d, w); len(edits) > 0 {
+		advice := "to use that edit, run " + d.Commands.Resolve(record.SecretSide, edits[0])
+		if !d.Spec.IsLocked(edits[0]) {
+			advice += fmt.Sprintf("; `holdfast set %s` is the way to enter a value", d.Commands.Arguments(edits[0]))
+		}
+		parts = append(parts, advice)
+	}
 	action := "updated"
 	if !d.Live.Exists || w.Recreate {
 		action = "created"
 	}
 	return fmt.Sprintf("Secret %q %s: %s", d.Target.Name, action, strings.Join(parts, "; "))
+}
+
+// UndoneEdits returns the values of which a write undoes an edit that someone may have meant.
+func UndoneEdits(d draft.Draft, w *publish.SecretWrite) []string {
+	return slices.DeleteFunc(slices.Clone(w.SetAside), func(key string) bool {
+		aside, _ := d.Aside(key, d.Live.Data[key])
+		edited := (d.Stamp == nil || d.Live.Edited(key)) && aside.From == record.SecretSide && aside.Ruling == draft.Undecided
+		own := d.Spec.HasValue(key) && !d.Spec.IsRead(key) && !d.Spec.IsIssued(key) && !d.Spec.IsDerived(key) && d.Keeper(key) == ""
+		return !edited || !own || !d.IsPublished(key)
+	})
 }
 
 const nothing = "-"

@@ -53,7 +53,9 @@ func (w *world) publish(obj *v1alpha1.GeneratedSecret, action plan.Publish) {
 			w.busy = true
 		}
 	}
-	if action.News != "" {
+	if action.UndoesEdit {
+		w.say("warning for %s: %s", obj.Name, action.News)
+	} else if action.News != "" {
 		w.say("event for %s: %s", obj.Name, action.News)
 	}
 	if action.Refusals != "" {

@@ -86,6 +86,9 @@ func (s *Spec) validateSharing(obj *v1alpha1.GeneratedSecret) *unready.Problem {
 			return unready.Invalid("spec.values.%s.fromSecret.key: %q is not a valid key", name, s.SourceKey(name))
 		}
 	}
+	if name, isOwn := strings.CutPrefix(s.RenamedFrom, obj.Namespace+"/"); isOwn {
+		return unready.Invalid("spec.renamedFrom names this object's own namespace; write only %q, or name the namespace that the values are in", name)
+	}
 	if err := tenancy.ValidateShare(s.ShareWith); err != nil {
 		return unready.Invalid("spec.shareWith.%s", err)
 	}

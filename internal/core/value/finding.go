@@ -93,7 +93,10 @@ func rewritersOf(d draft.Draft, differing []string) (managers []string) {
 // isFromOldCopy reports whether a key is from before its last change, though it has a program's field manager.
 func isFromOldCopy(d draft.Draft, name string) bool {
 	entry, last := d.Entry(name), d.Status.Published
-	if d.Stamp == nil || d.Stamp.Values[name].Version >= entry.Version {
+	if d.Stamp == nil { // Only a rename back to this Secret shows that it has been left behind.
+		return (d.Carried != nil || last.SecretName != "" && last.SecretName != d.Target.Name) && isEarlierVersion(d, name)
+	}
+	if d.Stamp.Values[name].Version >= entry.Version {
 		return false
 	}
 	overtaken := d.Stamp.Lineage == last.Lineage && d.Stamp.Sequence < last.Sequence || d.Carried != nil || !entry.GraceFrom.IsZero()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/core/prose"
 	"github.com/holdfast-dev/holdfast/internal/core/replica"
@@ -71,16 +72,20 @@ func CheckAbsent(d draft.Draft) (draft.Draft, *unready.Problem) {
 			missing = append(missing, name)
 		}
 	}
-	switch {
+	switch source, moves := history.MovedFrom(d.Object); {
 	case len(encrypted) > 0:
 		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "Secret %q holds SOPS ciphertext in %s; have Flux decrypt it, or run %s to generate a new value and keep the ciphertext",
 			d.Target.Name, prose.Quote(encrypted...), d.Commands.Resolve(record.RecordSide, encrypted...))
+	case len(missing) > 0 && d.RenameUnmet && moves:
+		return e.Draft, unready.Because(v1alpha1.ValueMissingReason,
+			"spec.renamedFrom: %s has not handed its values over, if it exists; its spec.shareWith must list this namespace by name and set no keys, and hidden values follow only once it is pruned; "+
+				"otherwise run `holdfast move %s -n %s --to-namespace %s`, or remove the field to generate %s", source, source.Name, source.Namespace, d.Object.Namespace, prose.Quote(missing...))
 	case len(missing) > 0 && d.RenameUnmet:
 		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "spec.renamedFrom: no Secret or record goes by the name %q; correct the name, restore them, or remove the field to generate %s",
 			d.Spec.RenamedFrom, prose.Quote(missing...))
 	case len(missing) > 0:
-		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "Secret %q has no value for %s, declared as existing; put it in the Secret, or choose a source that generates",
-			d.Target.Name, prose.Quote(missing...))
+		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "Secret %q has no value for %s, declared as existing; enter it with `holdfast set %s`, put it in the Secret, or choose a source that generates",
+			d.Target.Name, prose.Quote(missing...), d.Commands.Arguments(missing[0]))
 	}
 	return e.Draft, nil
 }

@@ -52,6 +52,8 @@ func isOrdered(d draft.Draft, verb order.Verb, name string) bool {
 func Objection(d draft.Draft, verb order.Verb, name string) error {
 	entry, declared := d.Entry(name), d.Spec.HasValue(name)
 	switch {
+	case verb == order.Set:
+		return objectionToSet(d, name)
 	case !d.Knows(name):
 		return errors.New("it has no value yet")
 	case verb == order.Forget && declared:

@@ -15,9 +15,11 @@ const (
 	RecordSide Side = "record"
 	StoreSide  Side = "store"
 	BackupSide Side = "backup"
+	// CommandSide has the bytes that `holdfast set` was given, until they are the value.
+	CommandSide Side = "command"
 )
 
-// Sides lists them all.
+// Sides lists those that can win a conflict.
 var Sides = []Side{SecretSide, RecordSide, StoreSide, BackupSide}
 
 // Aside is bytes that Holdfast found under a key and did not keep as its value: an edit

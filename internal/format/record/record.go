@@ -40,6 +40,8 @@ var (
 
 	// ErrDamaged means that the data is not what any release writes.
 	ErrDamaged = errors.New("is damaged")
+
+	errNotOurs = errors.New("is the record of another Secret")
 )
 
 // Header is the part that a record and its stamp have in common.
@@ -188,6 +190,21 @@ func Name(secret string) string {
 // IsName reports whether a Secret's name is one of those that are reserved for records.
 func IsName(name string) bool { return strings.HasSuffix(name, Suffix) }
 
+// SecretOf returns the name of the Secret that a record's own Secret is for.
+func SecretOf(stored *corev1.Secret) string {
+	if mayBeShortened := len(stored.Name) > validation.DNS1123SubdomainMaxLength/2; mayBeShortened {
+		if r, err := Decode(stored); err == nil {
+			return r.Secret
+		}
+	}
+	return strings.TrimSuffix(stored.Name, Suffix)
+}
+
+// MayBeEmpty is false for most records that are not empty, and far cheaper than decoding them.
+func MayBeEmpty(stored *corev1.Secret) bool {
+	return bytes.Contains(stored.Data[Key], []byte(`"values":{}`))
+}
+
 // Clone returns a copy whose entries can be replaced without affecting r.
 func (r *Record) Clone() *Record {
 	clone := *r
@@ -197,6 +214,12 @@ func (r *Record) Clone() *Record {
 	return &clone
 }
 
+// IsBare reports whether the record has no bytes to keep. It may still have a ledger.
+func (r *Record) IsBare() bool { return len(r.Values)+len(r.SetAside) == 0 }
+
+// IsEmpty reports whether it has nothing at all left to remember.
+func (r *Record) IsEmpty() bool { return r.IsBare() && len(r.Ledger) == 0 }
+
 // Encode returns the record's stored form. Equal records give equal bytes.
 func (r *Record) Encode() []byte { return encode(r) }
 
@@ -204,6 +227,9 @@ func (r *Record) Encode() []byte { return encode(r) }
 func Decode(secret *corev1.Secret) (*Record, error) {
 	if secret.Type != v1alpha1.RecordType {
 		return nil, fmt.Errorf("is not of type %s", v1alpha1.RecordType)
+	}
+	if !IsName(secret.Name) {
+		return nil, errNotOurs
 	}
 	var r Record
 	if err := decode(secret.Data[Key], &r, &r.Header); err != nil {
@@ -213,7 +239,7 @@ func Decode(secret *corev1.Secret) (*Record, error) {
 		return nil, ErrDamaged
 	}
 	if Name(r.Secret) != secret.Name {
-		return nil, errors.New("is the record of another Secret")
+		return nil, errNotOurs
 	}
 	return &r, nil
 }

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/spec"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
@@ -19,7 +20,7 @@ import (
 const (
 	// byRecord finds GeneratedSecrets and IssuedCredentials by any place that they read. See InPlace.
 	byRecord = "record"
-	// BySource finds GeneratedSecrets by "namespace/name" of any other Secret that they read, and by AnySource.
+	// BySource finds GeneratedSecrets by "namespace/name" of any other Secret that they read or move their values from, and by AnySource.
 	BySource = "source"
 	// AnySource is the value of BySource for every object that reads another Secret.
 	AnySource = "*"
@@ -42,6 +43,7 @@ func (s *Set) IndexFields(ctx context.Context) error {
 		s.Objects.IndexField(ctx, &v1alpha1.GeneratedSecret{}, ByBackend, indexBackends),
 		s.Objects.IndexField(ctx, &v1alpha1.GeneratedSecret{}, BySource, indexSources),
 		s.Objects.IndexField(ctx, &v1alpha1.GeneratedSecret{}, bySlot, indexSlots),
+		s.Objects.IndexField(ctx, &corev1.Secret{}, byOrigin, indexOrigin),
 		s.Objects.IndexField(ctx, &v1alpha1.IssuedCredential{}, byRecord, func(o client.Object) []string {
 			return []string{record.Name(o.(*v1alpha1.IssuedCredential).Spec.SecretName)}
 		}),
@@ -70,8 +72,12 @@ func indexRecords(o client.Object) (names []string) {
 }
 
 func indexSources(o client.Object) (names []string) {
-	for _, name := range spec.SecretsOf(o.(*v1alpha1.GeneratedSecret)) {
+	obj := o.(*v1alpha1.GeneratedSecret)
+	for _, name := range spec.SecretsOf(obj) {
 		names = append(names, name.String(), AnySource)
+	}
+	if source, moves := history.MovedFrom(obj); moves {
+		names = append(names, source.String())
 	}
 	return names
 }

@@ -21,11 +21,12 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
+	"github.com/holdfast-dev/holdfast/internal/kube/pruned"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
 )
 
 // Options returns the manager's cache, of one namespace or with "" of all. Its only Secrets are
-// records. It holds the GeneratedSecrets of every shard, because they share Secrets and compete for them.
+// those of the records' type. It holds the GeneratedSecrets of every shard, because they share Secrets and compete for them.
 func Options(namespace string) cache.Options {
 	return confined(namespace, cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{
 		&corev1.Secret{}: {Field: fields.OneTermEqualSelector("type", string(v1alpha1.RecordType)), Transform: slimRecord},
@@ -36,13 +37,15 @@ func Options(namespace string) cache.Options {
 }
 
 // NewSecretCache adds the cache of all other Secrets to a manager.
-func NewSecretCache(mgr ctrl.Manager, namespace string) (*secrets.Cache, error) {
+func NewSecretCache(mgr ctrl.Manager, namespace string, deletions *pruned.Deletions) (*secrets.Cache, error) {
 	other, err := cluster.New(mgr.GetConfig(), func(o *cluster.Options) {
 		o.Scheme, o.HTTPClient = mgr.GetScheme(), mgr.GetHTTPClient()
 		o.MapperProvider = func(*rest.Config, *http.Client) (apimeta.RESTMapper, error) { return mgr.GetRESTMapper(), nil }
 		o.Cache = confined(namespace, cache.Options{
 			DefaultTransform: summarising(SummariseSecret),
-			NewInformer:      listingInPages,
+			NewInformer: func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+				return toolscache.NewSharedIndexInformer(deletions.Observe(listingInPages(source)), kind, resync, indexers)
+			},
 			DefaultFieldSelector: fields.AndSelectors(
 				fields.OneTermNotEqualSelector("type", string(v1alpha1.RecordType)), fields.OneTermNotEqualSelector("type", string(ownership.HelmReleaseType))),
 		})
@@ -55,7 +58,7 @@ func NewSecretCache(mgr ctrl.Manager, namespace string) (*secrets.Cache, error) 
 
 // listingInPages summarises Secrets a page at a time. An API server that cannot stream
 // a list would send it whole, with the copy of its data that kubectl leaves on each Secret.
-func listingInPages(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func listingInPages(source toolscache.ListerWatcher) *toolscache.ListWatch {
 	whole := toolscache.ToListerWatcherWithContext(source)
 	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		options.Limit, options.ResourceVersion = 250, "" // With a version, the limit may be ignored.
@@ -72,7 +75,7 @@ func listingInPages(source toolscache.ListerWatcher, kind runtime.Object, resync
 		}
 		return page, nil
 	}
-	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: whole.WatchWithContext}, kind, resync, indexers)
+	return &toolscache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: whole.WatchWithContext}
 }
 
 func confined(namespace string, options cache.Options) cache.Options {

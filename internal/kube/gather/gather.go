@@ -4,6 +4,7 @@ package gather
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/plan"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
@@ -54,6 +56,8 @@ type Index interface {
 type Gatherer struct {
 	Reader Reader
 	Index  Index
+	// Backups, unless nil, returns a namespace's backup copies that have a name as that of their Secret or of its object.
+	Backups func(ctx context.Context, name client.ObjectKey) ([]backupcopy.Copy, error)
 }
 
 // Facts returns what the cluster has to say about an object. The caller adds its own settings and what backends say.
@@ -71,9 +75,19 @@ func (g Gatherer) Facts(ctx context.Context, obj *v1alpha1.GeneratedSecret) (fac
 	if history.RenameDone(obj, facts.Target) {
 		renamedFrom = ""
 	}
+	var moved []history.Place
+	if source, moves := history.MovedFrom(obj); moves && renamedFrom != "" {
+		if moved, err = g.abroad(ctx, obj, source); err != nil {
+			return facts, err
+		}
+	}
+	if strings.Contains(renamedFrom, "/") {
+		renamedFrom = ""
+	}
 	if facts.Former, err = g.FormerPlaces(ctx, obj, renamedFrom); err != nil {
 		return facts, err
 	}
+	facts.Former = append(facts.Former, moved...)
 	facts.Neighbours, err = g.neighbours(ctx, obj)
 	return facts, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 )
 
 // Copies reads a Secret and then its record. Writes go the other way round, so
@@ -58,6 +59,15 @@ func (g Gatherer) FormerPlaces(ctx context.Context, obj *v1alpha1.GeneratedSecre
 			return nil, err
 		}
 		names.Insert(held...)
+		copies, err := g.copiesNamed(ctx, client.ObjectKey{Namespace: obj.Namespace, Name: holder})
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range copies {
+			if c.Holder == holder {
+				names.Insert(c.Secret)
+			}
+		}
 	}
 
 	var places []history.Place
@@ -69,4 +79,11 @@ func (g Gatherer) FormerPlaces(ctx context.Context, obj *v1alpha1.GeneratedSecre
 		places = append(places, place)
 	}
 	return places, nil
+}
+
+func (g Gatherer) copiesNamed(ctx context.Context, name client.ObjectKey) ([]backupcopy.Copy, error) {
+	if g.Backups == nil {
+		return nil, nil
+	}
+	return g.Backups(ctx, name)
 }

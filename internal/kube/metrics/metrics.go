@@ -11,11 +11,16 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
 	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/backup"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 )
 
 // No label names an object, so the number of series grows only with that of namespaces.
@@ -30,6 +35,8 @@ var (
 	rotationDesc    = gauge("next_rotation_timestamp_seconds", "When the next rotation or renewal is due.")
 	expiryDesc      = gauge("next_expiry_timestamp_seconds", "When the next value expires, by whether Holdfast is to renew it.", "renews")
 	credentialsDesc = gauge("issued_credentials", "Credentials that have not been revoked, by state.", "state")
+	unbackedDesc    = gauge("backup_failed_generatedsecrets", "GeneratedSecrets whose backup copy cannot be written.")
+	copiesDesc      = gauge("backup_copies", "Backup copies, by the namespace that they are from and by state.", "state")
 	guardDesc       = gauge("guard_secrets", "Other controllers' Secrets that a prune could reach, by state.", "state")
 )
 
@@ -57,11 +64,13 @@ type Collector struct {
 	Elected <-chan struct{}
 	// GuardStates returns the guard's latest count of Secrets, or nil.
 	GuardStates func() *Tally
+	// BackupNamespace is "" if no copies are kept.
+	BackupNamespace string
 }
 
 // Describe implements prometheus.Collector.
 func (Collector) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{objectsDesc, overlapsDesc, oldestDesc, rotationDesc, expiryDesc, credentialsDesc, guardDesc} {
+	for _, desc := range []*prometheus.Desc{objectsDesc, overlapsDesc, oldestDesc, rotationDesc, expiryDesc, credentialsDesc, unbackedDesc, copiesDesc, guardDesc} {
 		descs <- desc
 	}
 }
@@ -85,6 +94,9 @@ func (m Collector) Collect(metrics chan<- prometheus.Metric) {
 	for i := range credentials.Items {
 		tallies[credentialsDesc].Count(credentials.Items[i].Namespace, readyReason(&credentials.Items[i]))
 	}
+	if m.BackupNamespace != "" && m.Shard.Matches(labels.Set{}) {
+		tallies[copiesDesc] = m.tallyCopies(ctx)
+	}
 	if states := m.GuardStates(); states != nil {
 		tallies[guardDesc] = *states
 	}
@@ -96,12 +108,15 @@ func (m Collector) Collect(metrics chan<- prometheus.Metric) {
 }
 
 func tallyObjects(objects []v1alpha1.GeneratedSecret) map[*prometheus.Desc]Tally {
-	t := map[*prometheus.Desc]Tally{objectsDesc: {}, overlapsDesc: {}, oldestDesc: {}, rotationDesc: {}, expiryDesc: {}}
+	t := map[*prometheus.Desc]Tally{objectsDesc: {}, overlapsDesc: {}, unbackedDesc: {}, oldestDesc: {}, rotationDesc: {}, expiryDesc: {}}
 	for i := range objects {
 		obj := &objects[i]
 		t[objectsDesc].Count(obj.Namespace, readyReason(obj))
 		if conditions.IsTrue(obj, v1alpha1.OverlapCondition) {
 			t[overlapsDesc][[2]string{obj.Namespace}]++
+		}
+		if conditions.IsTrue(obj, v1alpha1.BackupFailedCondition) {
+			t[unbackedDesc][[2]string{obj.Namespace}]++
 		}
 		for _, value := range obj.Status.Values {
 			t[oldestDesc].earliest(obj.Namespace, "", value.CreatedAt)
@@ -112,6 +127,21 @@ func tallyObjects(objects []v1alpha1.GeneratedSecret) map[*prometheus.Desc]Tally
 			})
 			t[expiryDesc].earliest(obj.Namespace, strconv.FormatBool(renews), value.ExpiresAt)
 		}
+	}
+	return t
+}
+
+func (m Collector) tallyCopies(ctx context.Context) Tally {
+	var held corev1.SecretList
+	_ = m.Cache.List(ctx, &held, client.InNamespace(m.BackupNamespace), client.UnsafeDisableDeepCopy) // Fails only until it is filled.
+	t, uids := Tally{}, map[string]types.UID{}
+	for _, c := range backupcopy.Among(held.Items) {
+		if _, known := uids[c.Namespace]; !known {
+			namespace := caches.NamespaceMetadata()
+			_ = m.Cache.Get(ctx, client.ObjectKey{Name: c.Namespace}, namespace) // One that is absent has no UID.
+			uids[c.Namespace] = namespace.UID
+		}
+		t.Count(c.Namespace, string(backup.StateOf(c, uids[c.Namespace])))
 	}
 	return t
 }

@@ -52,7 +52,7 @@ type Writer struct {
 // StoreOrDelete stores a record, over stored or as new, unless it has nothing left to remember.
 func (r Writer) StoreOrDelete(ctx context.Context, namespace string, stored *corev1.Secret, rec *record.Record) error {
 	switch {
-	case len(rec.Values)+len(rec.Ledger)+len(rec.SetAside) > 0:
+	case !rec.IsEmpty():
 		return r.Store(ctx, namespace, stored, rec)
 	case stored != nil:
 		return deleteSecret(ctx, r.Records, stored)
@@ -200,7 +200,15 @@ func LockedMerge(from client.Object) client.Patch {
 }
 
 // Remove carries out a Removal. It deletes the record last, so that a successor that arrives midway still finds the values.
-func (r Writer) Remove(ctx context.Context, namespace string, place history.Place, going removal.Removal) (err error) {
+func (r Writer) Remove(ctx context.Context, namespace string, place history.Place, going removal.Removal) error {
+	if err := r.RemoveSecret(ctx, place, going); err != nil || going.Remains == nil {
+		return err
+	}
+	return r.StoreOrDelete(ctx, namespace, place.Record, going.Remains)
+}
+
+// RemoveSecret is the first half of Remove.
+func (r Writer) RemoveSecret(ctx context.Context, place history.Place, going removal.Removal) (err error) {
 	switch going.Secret {
 	case removal.Delete:
 		err = deleteSecret(ctx, r.Others, place.Secret)
@@ -215,8 +223,5 @@ func (r Writer) Remove(ctx context.Context, namespace string, place history.Plac
 		maps.Copy(unstamped.Data, going.Return)
 		err = r.patch(ctx, place.Secret, unstamped)
 	}
-	if err != nil || going.Remains == nil {
-		return err
-	}
-	return r.StoreOrDelete(ctx, namespace, place.Record, going.Remains)
+	return err
 }

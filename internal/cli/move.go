@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/internal/core/dict"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/prose"
+)
+
+func (a *app) move() *cobra.Command {
+	var to string
+	cmd := &cobra.Command{
+		Use: "move NAME --to-namespace NAMESPACE", Short: "Copy a record to another namespace",
+		Long: "Copy all the values of a GeneratedSecret, or of a released Secret, to another namespace, for an object of the same name to take up there.\n" +
+			"Hidden and previous values go too, and issued credentials do not. The original stays until `holdfast forget` removes it. It takes the right to\n" +
+			"read Secrets here and to write them there. Where the other namespace has other values, these are only set aside, and the exit code is 3.",
+		Example: "  holdfast move database -n media --to-namespace photos",
+		RunE:    a.online(func(ctx context.Context, args []string) error { return a.moveRecord(ctx, args[0], to) }),
+	}
+	cmd.Flags().StringVar(&to, "to-namespace", "", "The namespace to copy it to. One that is missing is created.")
+	required(cmd, "to-namespace")
+	a.asks(cmd)
+	return a.aboutOne(cmd)
+}
+
+func (a *app) moveRecord(ctx context.Context, name, to string) error {
+	if to == a.namespace || len(validation.IsDNS1123Label(to)) > 0 {
+		return exitf(exitUsage, "--to-namespace must be the name of another namespace than %q", a.namespace)
+	}
+	source := client.ObjectKey{Namespace: a.namespace, Name: name}
+	if obj, err := a.object(ctx, name); err == nil {
+		name = cmp.Or(obj.Status.Published.SecretName, obj.SecretName())
+	}
+	_, values, err := a.recallAnywhere(ctx, name)
+	if err != nil {
+		return err
+	}
+	objects, err := a.in(to).scope(false).Objects(ctx)
+	if err != nil {
+		return err
+	}
+	next := history.Portable(values)
+	next.RenamedFrom = source.String()
+	for _, obj := range objects {
+		if from, moves := history.MovedFrom(obj); moves && from.Namespace == source.Namespace && (from.Name == values.Secret || from.Name == values.Holder) {
+			next.Secret, next.Holder, next.RenamedFrom = obj.SecretName(), obj.Name, obj.Spec.RenamedFrom
+		}
+	}
+	consequences := []string{fmt.Sprintf("whoever can read Secrets in namespace %q gets the values %s of Secret %s/%s", to, prose.Quote(dict.Keys(next.Values)...), a.namespace, values.Secret)}
+	for _, value := range dict.Keys(values.Values) {
+		switch entry := values.Values[value]; {
+		case entry.Credential != nil:
+			consequences = append(consequences, fmt.Sprintf("the credential %q stays here, and a new one is issued there", value))
+		case entry.Lost():
+			consequences = append(consequences, fmt.Sprintf("%q is lost, here and there", value))
+		}
+	}
+	if next.IsBare() {
+		return fmt.Errorf("Secret %s/%s has no value that can move", a.namespace, values.Secret)
+	}
+	if err := a.confirm(ctx, consequences...); err != nil {
+		return err
+	}
+	return a.putRecord(ctx, to, next, "moved")
+}

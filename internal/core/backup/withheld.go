@@ -1,0 +1,45 @@
+package backup
+
+import (
+	"slices"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/draft"
+	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
+)
+
+// CheckWithheld keeps values from being generated in the place of those in a withheld copy.
+// A volume that has outlived the namespace may need the old ones.
+func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
+	absent := d.Spec.Where(func(name string) bool { return !d.Knows(name) })
+	if len(absent) == 0 {
+		return nil
+	}
+	for _, c := range s.Withheld {
+		r := readable(c)
+		hasOne := r == nil || slices.ContainsFunc(absent, func(name string) bool { return r.Values[name].Version > 0 })
+		switch {
+		case !hasOne && (c.Secret != d.Target.Name || len(d.Record().Values) > 0):
+		case s.Trouble != nil:
+			return s.Trouble
+		default:
+			return withheld(d, c)
+		}
+	}
+	return nil
+}
+
+func withheld(d draft.Draft, c backupcopy.Copy) *unready.Problem {
+	return unready.Because(v1alpha1.AwaitingRestoreReason,
+		"an earlier namespace of this name had Secret %q, and its values are in a backup copy, so none are generated; they return once the Flux objects that applied "+
+			"that namespace apply this one, or when an administrator runs `holdfast restore %s`; `holdfast forget` gives them up instead", c.Secret, d.Commands.Arguments(""))
+}
+
+// Hint adds to a ValueLost that a withheld copy may have the bytes.
+func (s Shelf) Hint(d draft.Draft, lost *unready.Problem) *unready.Problem {
+	if lost == nil || !slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool { return c.Secret == d.Target.Name && s.Trouble == nil }) {
+		return lost
+	}
+	return unready.Because(lost.Reason, "%s; there is a backup copy from an earlier namespace of this name, which an administrator can hand over with `holdfast restore %s`", lost.Message, d.Commands.Arguments(""))
+}

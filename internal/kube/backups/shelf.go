@@ -1,0 +1,117 @@
+package backups
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/backup"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/kube/view"
+	"github.com/holdfast-dev/holdfast/internal/kube/writer"
+)
+
+// Shelf returns the copies of some places in a namespace. obj is the object that asks, or nil.
+// While each record is the same as its copy, this costs no request even from a live view.
+func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *v1alpha1.GeneratedSecret, places []history.Place) (backup.Shelf, error) {
+	if k.Namespace == "" {
+		return backup.Shelf{}, nil
+	}
+	shelf := backup.Shelf{Namespace: k.Namespace, Labels: k.labels(), Trouble: k.Open(ctx)}
+	here, copies, err := k.read(ctx, k.Client, namespace, obj, places)
+	if err != nil {
+		return shelf, err
+	}
+	// A cache that is behind could show an earlier namespace of this name, and pass its copies off as this one's.
+	switch isAlive := here.UID != "" && here.DeletionTimestamp == nil; {
+	case v.Cached && !isAlive:
+		return shelf, fmt.Errorf("%w: the cache may not have namespace %q as it is", writer.ErrStale, namespace)
+	case !v.Cached && (!isAlive || !areCopied(places, copies, here.UID)):
+		if here, copies, err = k.read(ctx, v, namespace, obj, places); err != nil {
+			return shelf, err
+		}
+	}
+	shelf.UID = here.UID
+	var failure error
+	shelf = shelf.With(copies, func(earlier types.UID) bool {
+		inherits, err := k.inherits(ctx, here, obj, earlier)
+		failure = cmp.Or(failure, err)
+		return inherits
+	})
+	return shelf, failure
+}
+
+// read returns a namespace, and the copies of its places. Those that the cache's index lacks are found by their lineage.
+func (k *Keeper) read(ctx context.Context, reader client.Reader, namespace string, obj *v1alpha1.GeneratedSecret, places []history.Place) (*metav1.PartialObjectMetadata, []backupcopy.Copy, error) {
+	here, err := NamespaceIn(ctx, reader, namespace)
+	if err != nil {
+		return nil, nil, err
+	}
+	names := sets.New[string]()
+	for _, place := range places {
+		indexed, err := k.Named(ctx, client.ObjectKey{Namespace: namespace, Name: place.Name})
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, c := range indexed {
+			if c.Secret == place.Name {
+				names.Insert(c.Object.Name)
+			}
+		}
+		for _, lineage := range lineagesOf(place, obj) {
+			names.Insert(backupcopy.Origin{Namespace: namespace, NamespaceUID: here.UID, Secret: place.Name, Lineage: lineage}.Name())
+		}
+	}
+	var found []corev1.Secret
+	for _, name := range sets.List(names) {
+		s, err := secret(ctx, reader, k.Namespace, name)
+		if err != nil {
+			return nil, nil, err
+		} else if s != nil {
+			found = append(found, *s)
+		}
+	}
+	return here, backupcopy.Among(found), nil
+}
+
+func lineagesOf(place history.Place, obj *v1alpha1.GeneratedSecret) (lineages []string) {
+	c := place.Copies()
+	if c.Stored != nil {
+		lineages = append(lineages, c.Stored.Lineage)
+	}
+	if c.Stamp != nil {
+		lineages = append(lineages, c.Stamp.Lineage)
+	}
+	if obj != nil && obj.Status.Published.SecretName == place.Name {
+		lineages = append(lineages, obj.Status.Published.Lineage)
+	}
+	return lineages
+}
+
+// areCopied reports whether the copies are those of the places' records, exactly and with none over or missing.
+func areCopied(places []history.Place, copies []backupcopy.Copy, namespace types.UID) bool {
+	matched := 0
+	for _, place := range places {
+		switch {
+		case place.Record == nil && place.Copies().Stamp == nil:
+		case place.Record != nil && slices.ContainsFunc(copies, func(c backupcopy.Copy) bool {
+			return c.NamespaceUID == namespace && c.Secret == place.Name && bytes.Equal(c.Text(), place.Record.Data[record.Key])
+		}):
+			matched++
+		default:
+			return false
+		}
+	}
+	return matched == len(copies)
+}
