@@ -93,6 +93,19 @@ func (r *Reconciler) secretChanged(o client.Object, q queue) {
 		q.Add(request(note.Namespace, ""))
 	case secret.Name == backupcopy.AnchorName && r.Keeper.Namespace != "":
 		q.Add(request(r.Keeper.Namespace, ""))
+		if inBackups { // It has just been set up or approved.
+			r.wakeAll(q)
+		}
+	}
+}
+
+func (r *Reconciler) wakeAll(q queue) {
+	var all corev1.SecretList
+	_ = r.Keeper.Caches.Objects.List(context.Background(), &all, client.UnsafeDisableDeepCopy) // Listing a started cache fails only on shutdown.
+	for i := range all.Items {
+		if all.Items[i].Name != backupcopy.AnchorName {
+			r.secretChanged(&all.Items[i], q)
+		}
 	}
 }
 

@@ -89,14 +89,10 @@ func (r *Reconciler) removeAll(ctx context.Context, v view.View, obj *v1alpha1.G
 		removalOf := func(place history.Place) removal.Removal {
 			return removal.OfDeleted(obj, place, target, others, appliers, time.Now(), r.DefaultGrace)
 		}
-		going := removalOf(place)
-		copies := shelf.Going(place.Name, func(c history.Place) bool {
-			return removalOf(c).Remains != nil || going.Remains != nil && c.Copies().IsOf(going.Remains.Lineage)
-		})
-		if err := r.Backups.Write(ctx, copies); err != nil {
+		if err := r.Backups.Write(ctx, shelf.Going(place, removalOf)); err != nil {
 			return err
 		}
-		if err := r.writer().Remove(ctx, obj.Namespace, place, going); err != nil {
+		if err := r.writer().Remove(ctx, obj.Namespace, place, removalOf(place)); err != nil {
 			return err
 		}
 	}

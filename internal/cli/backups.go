@@ -95,7 +95,7 @@ func (a *app) recallFromBackup(ctx context.Context, name string) (*record.Record
 
 func placesOf(copies []backupcopy.Copy) (places []history.Place) {
 	for _, c := range copies {
-		places = append(places, history.Place{Name: c.Secret, Record: c.AsRecord()}.Decoded())
+		places = append(places, backup.PlaceOf(c))
 	}
 	return places
 }

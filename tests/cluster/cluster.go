@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -39,24 +40,29 @@ type Cluster struct {
 	// Dir holds logs, repositories and all other state. Stop removes it.
 	Dir string
 
+	apiServerFlags []string
+
 	mu    sync.Mutex
 	stops []func() error
 }
 
 // Start starts a cluster with Holdfast's manifests installed, or cleans up and says why it could not.
-func Start(ctx context.Context) (*Cluster, error) { return start(ctx, (*Cluster).InstallHoldfast) }
+// The API server gets further flags, each as name=value.
+func Start(ctx context.Context, apiServerFlags ...string) (*Cluster, error) {
+	return start(ctx, (*Cluster).InstallHoldfast, apiServerFlags)
+}
 
 // StartEmpty starts one with nothing installed.
 func StartEmpty(ctx context.Context) (*Cluster, error) {
-	return start(ctx, func(*Cluster, context.Context) error { return nil })
+	return start(ctx, func(*Cluster, context.Context) error { return nil }, nil)
 }
 
-func start(ctx context.Context, install func(*Cluster, context.Context) error) (*Cluster, error) {
+func start(ctx context.Context, install func(*Cluster, context.Context) error, apiServerFlags []string) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "holdfast-")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), apiServerFlags: apiServerFlags}
 	c.onStop(func() error { return os.RemoveAll(dir) })
 	for _, step := range []func(*Cluster, context.Context) error{(*Cluster).startAPIServer, install, (*Cluster).startControllerManager} {
 		if err := step(c, ctx); err != nil {
@@ -105,6 +111,10 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	env.ControlPlane.APIServer.Configure().
 		Set("audit-policy-file", policy).Set("audit-log-path", c.auditLog()).Set("audit-log-maxsize", "10000").
 		Set("shutdown-watch-termination-grace-period", "1s")
+	for _, flag := range c.apiServerFlags {
+		name, value, _ := strings.Cut(flag, "=")
+		env.ControlPlane.APIServer.Configure().Set(name, value)
+	}
 	c.onStop(env.Stop)
 	if c.Config, err = env.Start(); err != nil {
 		return fmt.Errorf("starting the control plane: %w", err)
@@ -128,7 +138,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 
 func (c *Cluster) startControllerManager(ctx context.Context) error {
 	_, err := c.StartTool(ctx, "kube-controller-manager", "--kubeconfig="+c.Kubeconfig,
-		"--controllers=garbagecollector,namespace,clusterrole-aggregation", "--leader-elect=false", "--secure-port=0")
+		"--controllers=garbagecollector,namespace,clusterrole-aggregation", "--concurrent-namespace-syncs=20", "--leader-elect=false", "--secure-port=0")
 	return err
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,8 @@ spec:
     password:
       password: {}
 `
-	rotated = manifest + "      rotation: {revision: 1}\n"
+	namespaceManifest = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: " + namespace + "\n"
+	rotated           = manifest + "      rotation: {revision: 1}\n"
 )
 
 var key = client.ObjectKey{Namespace: namespace, Name: "database"}
@@ -56,6 +58,7 @@ func (s *story) tell(ctx context.Context) error {
 		{"The file is removed from Git, and Flux prunes the object.", s.prune},
 		{"The removal is reverted.", s.revert},
 		{"Someone deletes the Secret.", s.deleteSecret},
+		{"Someone deletes the whole namespace. Flux applies it again.", s.deleteNamespace},
 		{"Ask for a new password with `rotation: {revision: 1}`, and see what that would do before committing it.", s.plan},
 		{"Commit it.", s.rotate},
 	} {
@@ -70,19 +73,25 @@ func (s *story) tell(ctx context.Context) error {
 
 func say(format string, args ...any) { fmt.Printf("   "+format+"\n", args...) }
 
+// kustomization returns one in Flux's namespace that applies to the application's.
+func kustomization(name, path string) *kustomizev1.Kustomization {
+	k := cluster.Kustomization(cluster.Namespace, name, path)
+	k.Spec.TargetNamespace = namespace
+	return k
+}
+
 func (s *story) declare(ctx context.Context) error {
 	fmt.Println()
 	for line := range strings.Lines(manifest) {
 		say("   %s", strings.TrimRight(line, "\n"))
 	}
 	if err := errors.Join(
-		s.CreateNamespace(ctx, namespace),
-		s.Client.Create(ctx, s.repo.Source(namespace, pollInterval)),
-		s.Client.Create(ctx, cluster.Kustomization(namespace, "apps", "./apps")),
+		s.Client.Create(ctx, s.repo.Source(cluster.Namespace, pollInterval)),
+		s.Client.Create(ctx, kustomization("apps", "./apps")),
 	); err != nil {
 		return err
 	}
-	return s.commit(ctx, "Declare the database password", cluster.Files{file: manifest, "apps/shop/.keep": "\n"})
+	return s.commit(ctx, "Declare the database password", cluster.Files{file: manifest, "apps/shop/.keep": "\n", "apps/namespace.yaml": namespaceManifest})
 }
 
 func (s *story) firstValue(ctx context.Context) error {
@@ -98,14 +107,14 @@ func (s *story) firstValue(ctx context.Context) error {
 }
 
 func (s *story) overlap(ctx context.Context) error {
-	nested := cluster.Kustomization(namespace, "shop", "./apps/shop")
+	nested := kustomization("shop", "./apps/shop")
 	nested.Spec.DeletionPolicy = kustomizev1.DeletionPolicyOrphan
 	if err := s.Client.Create(ctx, nested); err != nil {
 		return err
 	}
 	var obj v1alpha1.GeneratedSecret
 	for _, name := range []string{"shop", "apps", "shop", "apps"} {
-		if _, err := s.Sync(ctx, namespace, name); err != nil {
+		if _, err := s.Sync(ctx, cluster.Namespace, name); err != nil {
 			return err
 		}
 		if err := s.Client.Get(ctx, key, &obj); err != nil {
@@ -170,11 +179,31 @@ func (s *story) deleteSecret(ctx context.Context) error {
 	return s.same(ctx)
 }
 
+func (s *story) deleteNamespace(ctx context.Context) error {
+	deleted := &corev1.Namespace{}
+	deleted.Name = namespace
+	if err := cmp.Or(s.Client.Delete(ctx, deleted), s.awaitGone(ctx, deleted)); err != nil {
+		return err
+	}
+	say("The object, the Secret and its record are gone.")
+	if err := s.holdfast(ctx, "NamespaceGone", "get", "-n", namespace); err != nil {
+		return err
+	}
+	if _, err := s.Sync(ctx, cluster.Namespace, "apps"); err != nil {
+		return err
+	}
+	if _, err := s.awaitReady(ctx); err != nil {
+		return err
+	}
+	say("Holdfast has put the record back from its backup copy.")
+	return s.same(ctx)
+}
+
 func (s *story) plan(ctx context.Context) error {
 	if err := os.WriteFile(filepath.Join(s.repo.Dir, file), []byte(rotated), 0o600); err != nil {
 		return err
 	}
-	return s.holdfast(ctx, "rotated", "plan", "-n", namespace, "--kustomization", "apps", "--path", ".")
+	return s.holdfast(ctx, "rotated", "plan", "--kustomization", "apps", "--path", ".")
 }
 
 // holdfast shows a run of the CLI in the repository, which must say what is expected.
@@ -218,10 +247,10 @@ func (s *story) commit(ctx context.Context, message string, files cluster.Files)
 	if err != nil {
 		return err
 	}
-	if err := s.Fetch(ctx, namespace, commit); err != nil {
+	if err := s.Fetch(ctx, cluster.Namespace, commit); err != nil {
 		return err
 	}
-	k, err := s.Sync(ctx, namespace, "apps")
+	k, err := s.Sync(ctx, cluster.Namespace, "apps")
 	if err == nil && !conditions.IsReady(k) {
 		err = fmt.Errorf("Flux could not apply the commit: %s", conditions.GetMessage(k, "Ready"))
 	}

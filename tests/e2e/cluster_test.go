@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/tests/cluster"
 )
 
@@ -62,11 +63,13 @@ func TestLifeOfACluster(t *testing.T) {
 		time.Sleep(time.Second)
 		return e.requests()[since:]
 	}
-	newSecret := []string{"create secrets", "patch secrets", "patch generatedsecrets/status", "create events"}
+	newSecret := []string{"create secrets", "create secrets", "patch secrets", "patch generatedsecrets/status", "create events"}
 
-	t.Log("Without Flux, a new Secret costs three writes, one event and no read.")
+	t.Log("Without Flux, a new Secret costs four writes, one event and no read.")
 	leader := start("--health-addr=" + health)
-	e.ElementsMatch(newSecret, probe(0))
+	e.await(func() error { return e.load(e.at(backupNamespace).secretRef(backupcopy.AnchorName)) })
+	probe(0)
+	e.ElementsMatch(newSecret, probe(len(e.requests())))
 	response, err := http.Get("http://" + health + "/readyz")
 	e.NoError(err)
 	e.NoError(response.Body.Close())

@@ -93,7 +93,7 @@ func (c *cluster) deleteNamespace(n int) {
 	c.remove(c.objects[ref{namespaceKind, c.namespace}])
 	c.createNamespace(c.namespace)
 	c.terminating, c.appliedAt = false, time.Now()
-	if n/4%3 == 0 {
+	if w.model.reclaimed(c); n/4%3 == 0 {
 		c.appliedAt = time.Time{}
 		w.model.squatted(c)
 	}
@@ -104,7 +104,7 @@ func (c *cluster) deleteNamespace(n int) {
 // reclaim has Flux apply the namespace, and an administrator hand over the copies for which that proves nothing.
 func (c *cluster) reclaim() {
 	c.world.model.reclaimed(c)
-	c.appliedAt = time.Now()
+	c.appliedAt = time.Now().Add(c.world.setBack) // Flux applies again once a clock that was set back has caught up.
 	for _, secret := range c.copies() {
 		held, _ := backupcopy.Read(secret)
 		stored, _ := c.objects[ref{backupKind, backupcopy.NoteName(c.namespace, held.NamespaceUID)}].(*corev1.Secret)

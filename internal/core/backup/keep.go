@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/removal"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
@@ -87,10 +88,11 @@ func lacking(r, other *record.Record) []record.Aside {
 	return slices.DeleteFunc(all, func(a record.Aside) bool { return len(a.Data) == 0 || r.Has(a.Key, a.Data) })
 }
 
-// Going returns the deletions of those copies of a Secret that go with their record. goes is given each as a place with no Secret.
-func (s Shelf) Going(secret string, goes func(history.Place) bool) (w Writes) {
-	for _, c := range s.ownOf(secret) {
-		if goes(history.Place{Name: secret, Record: c.AsRecord()}.Decoded()) {
+// Going returns the deletions of the copies that go with a place's record, or that would if they were its record.
+func (s Shelf) Going(place history.Place, removalOf func(history.Place) removal.Removal) (w Writes) {
+	remains := removalOf(place).Remains
+	for _, c := range s.ownOf(place.Name) {
+		if remains != nil && remains.Lineage == c.Lineage || removalOf(PlaceOf(c)).Remains != nil {
 			w.Delete = append(w.Delete, c.Object)
 		}
 	}

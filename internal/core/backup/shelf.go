@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
@@ -90,4 +91,9 @@ func StateOf(c backupcopy.Copy, present types.UID) State {
 		return Released
 	}
 	return Current
+}
+
+// PlaceOf returns a copy as a place that has only a record.
+func PlaceOf(c backupcopy.Copy) history.Place {
+	return history.Place{Name: c.Secret, Record: c.AsRecord()}.Decoded()
 }

@@ -6,21 +6,18 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/core/value"
 	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // CheckWithheld keeps values from being generated in the place of those in a withheld copy.
 // A volume that has outlived the namespace may need the old ones.
 func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
-	absent := d.Spec.Where(func(name string) bool { return !d.Knows(name) })
-	if len(absent) == 0 {
-		return nil
-	}
 	for _, c := range s.Withheld {
 		r := readable(c)
-		hasOne := r == nil || slices.ContainsFunc(absent, func(name string) bool { return r.Values[name].Version > 0 })
 		switch {
-		case !hasOne && (c.Secret != d.Target.Name || len(d.Record().Values) > 0):
+		case !d.Spec.Any(func(name string) bool { return wouldReplace(d, name, c, r) }):
 		case s.Trouble != nil:
 			return s.Trouble
 		default:
@@ -28,6 +25,21 @@ func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
 		}
 	}
 	return nil
+}
+
+// wouldReplace reports whether a value is about to be made, though a copy may have the bytes that are meant. r is its record, or nil.
+func wouldReplace(d draft.Draft, name string, c backupcopy.Copy, r *record.Record) bool {
+	state, _ := value.Classify(d, name)
+	if state == value.Absent && (r == nil || c.Secret == d.Target.Name && len(d.Record().Values) == 0) {
+		return true
+	}
+	if r == nil || r.Values[name].Lost() || !state.NeedsNewBytes() {
+		return false
+	}
+	// An old backup has been restored, and the rotation that now seems due has been made before.
+	ours, theirs := d.Entry(name), r.Values[name]
+	madeBefore := theirs.Revision > ours.Revision || r.Lineage == d.Record().Lineage && theirs.Version > ours.Version
+	return state == value.Absent || madeBefore && isWorthKeeping(theirs)
 }
 
 func withheld(d draft.Draft, c backupcopy.Copy) *unready.Problem {

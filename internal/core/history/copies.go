@@ -62,8 +62,8 @@ func copied(header record.Header, in *corev1.Secret) bool {
 	return header.Namespace != "" && header.Namespace != in.Namespace
 }
 
-// IsOf reports whether either copy has a lineage.
-func (c Copies) IsOf(lineage string) bool {
+// isOf reports whether either copy has a lineage.
+func (c Copies) isOf(lineage string) bool {
 	return c.Stored != nil && c.Stored.Lineage == lineage || c.Stamp != nil && c.Stamp.Lineage == lineage
 }
 

@@ -30,7 +30,7 @@ func (s Search) named() (found Predecessor, _ *unready.Problem) {
 	name := s.Spec.RenamedFrom
 	for _, place := range s.Former {
 		// The target may itself be a place that the other object has left behind.
-		bySecretName := place.Name == name && (!s.TookOver || place.Copies().IsOf(s.Here.Merged.Lineage))
+		bySecretName := place.Name == name && (!s.TookOver || place.Copies().isOf(s.Here.Merged.Lineage))
 		if place.Holder() != name && !bySecretName || place.IsCopy() {
 			continue
 		}

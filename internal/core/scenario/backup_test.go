@@ -12,14 +12,14 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
-// backup has a namespace's Secrets, records and IssuedCredentials by name.
-type backup struct {
+// saved has a namespace's Secrets, records and IssuedCredentials by name.
+type saved struct {
 	secrets  map[string]*corev1.Secret
 	listings map[string]v1alpha1.IssuedCredentialSpec
 }
 
 func (w *world) backUp(command) {
-	w.backup = backup{map[string]*corev1.Secret{}, map[string]v1alpha1.IssuedCredentialSpec{}}
+	w.backup = saved{map[string]*corev1.Secret{}, map[string]v1alpha1.IssuedCredentialSpec{}}
 	for key, secret := range w.secrets {
 		if key.Namespace == w.namespace {
 			w.backup.secrets[key.Name] = secret
@@ -67,7 +67,8 @@ func (w *world) importRecord(c command) {
 
 // deleteNamespace deletes all at once, except the IssuedCredentials, which have a finalizer.
 func (w *world) deleteNamespace(command) {
-	w.going[w.namespace] = true
+	w.going[w.namespace], w.heirs[w.namespace] = true, false
+	w.earlier[w.namespace]++
 	maps.DeleteFunc(w.secrets, func(key client.ObjectKey, _ *corev1.Secret) bool { return key.Namespace == w.namespace })
 	maps.DeleteFunc(w.objects, func(key client.ObjectKey, _ *v1alpha1.GeneratedSecret) bool { return key.Namespace == w.namespace })
 	for key, listing := range w.listings {

@@ -31,13 +31,14 @@ type cluster struct {
 	// going has the namespaces that are being deleted.
 	going   map[string]bool
 	process *process
+	shelved
 }
 
 func newCluster(name string) *cluster {
 	return &cluster{
 		clusterName: name, secrets: map[client.ObjectKey]*corev1.Secret{}, objects: map[client.ObjectKey]*v1alpha1.GeneratedSecret{},
 		listings: map[client.ObjectKey]*v1alpha1.IssuedCredential{}, appliers: map[client.ObjectKey][]string{},
-		workloads: map[string]ask.WorkloadState{}, going: map[string]bool{}, process: newProcess(name),
+		workloads: map[string]ask.WorkloadState{}, going: map[string]bool{}, process: newProcess(name), shelved: newShelved(),
 	}
 }
 
@@ -49,7 +50,9 @@ func recordKey(secret client.ObjectKey) client.ObjectKey {
 	return client.ObjectKey{Namespace: secret.Namespace, Name: record.Name(secret.Name)}
 }
 
-func (c *cluster) gatherer() gather.Gatherer { return gather.Gatherer{Reader: c, Index: c} }
+func (c *cluster) gatherer() gather.Gatherer {
+	return gather.Gatherer{Reader: c, Index: c, Backups: c.copiesNamed}
+}
 
 func (c *cluster) place(secret client.ObjectKey) history.Place {
 	return history.Place{Name: secret.Name, Secret: c.secrets[secret], Record: c.secrets[recordKey(secret)]}.Decoded()

@@ -17,17 +17,22 @@
 //	backup, restore [secret] [record] [credentials] [in-place], import
 //	                                Keep the namespace, put parts of it back, or run `holdfast import` on its record.
 //	delete-namespace                Delete all that is in it.
+//	keep-copies                     Keep backup copies in this cluster from now on.
+//	flux-brings-back, hand-over     Make the namespace the heir of the deleted one, or run `holdfast restore`.
+//	restore-copies CLUSTER          Restore that cluster's backup namespace into this one's.
+//	prune-secret [compacted]        Have Flux delete the Secret, which can then be read as it was, or no longer.
 //	switch [cluster=] [namespace=]  Go on elsewhere. Clusters share the stores, the issuer and the backup.
 //	wait DURATION                   Let time pass. Holdfast runs whenever it asked to be woken.
 //	reconcile [once|crash]          Run until at rest, for one pass, or until a record is written and the controller dies.
 //	restart                         Replace the controller with one that remembers nothing.
 //	rotate, rollback, forget VALUE  Give an order. With no value, forget is for a Secret that no object declares.
+//	set VALUE                       Enter the bytes that follow.
 //	resolve take=SIDE [value=]      Settle a conflict.
 //	claim                           Take over credentials that were issued elsewhere.
 //	edit-store, delete-entry ENTRY  Change an entry such as vault/app by hand, or mark it as deleted.
 //	snapshot-stores, restore-stores, empty-stores [only=STORE]
 //	                                Keep what the stores hold, put that back, or lose it.
-//	fail NAME HOW, mend NAME        Make a backend down, denying, slow, refusing or losing-replies, or the "policy" refusing.
+//	fail NAME HOW, mend NAME        Make a backend down, denying, slow, refusing or losing-replies, or the "policy" or the "copies" refusing.
 //	delete-at-issuer, delete-listing CREDENTIAL
 //	                                Delete a credential at its provider, or its IssuedCredential.
 //	workload NAME up|paused|missing Say how far a Deployment is.

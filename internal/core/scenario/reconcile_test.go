@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/core/ask"
 	"github.com/holdfast-dev/holdfast/internal/core/credential"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/plan"
 	"github.com/holdfast-dev/holdfast/internal/core/removal"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
@@ -69,6 +70,10 @@ func (w *world) reconcile(key client.ObjectKey) {
 	if w.process.dead {
 		return
 	}
+	d = w.writeCopies(d)
+	if wait, _ := d.Action.(plan.Wait); wait.News != "" {
+		w.say("event for %s: %s", obj.Name, wait.News)
+	}
 	action, _ := d.Action.(plan.Publish)
 	w.publish(obj, action)
 	if !d.Waits() {
@@ -80,7 +85,8 @@ func (w *world) facts(obj *v1alpha1.GeneratedSecret) plan.Facts {
 	facts, err := w.gatherer().Facts(w.t.Context(), obj.DeepCopy())
 	w.must(err)
 	facts.Now, facts.Nonce, facts.DefaultGrace = w.now, "nonce-"+w.next(), defaultGrace
-	facts.Issuing = w.issuing(facts)
+	facts.Issuing, facts.Pruned = w.issuing(facts), w.pruned[client.ObjectKey{Namespace: obj.Namespace, Name: obj.SecretName()}]
+	facts.Backups = w.shelf(obj.Namespace, append(facts.Former, facts.Target)...)
 	if plan.UsesStores(obj, facts.Catalogue) {
 		facts.Stores, facts.FromStore = w.readStores(obj)
 	}
@@ -142,7 +148,11 @@ func (w *world) finalize(obj *v1alpha1.GeneratedSecret) {
 		w.must(err)
 		for _, place := range append(places, target) {
 			key := client.ObjectKey{Namespace: obj.Namespace, Name: place.Name}
-			w.remove(key, removal.OfDeleted(obj, place, target, w.objectsIn(obj.Namespace), w.appliers[key], w.now, defaultGrace))
+			removalOf := func(place history.Place) removal.Removal {
+				return removal.OfDeleted(obj, place, target, w.objectsIn(obj.Namespace), w.appliers[key], w.now, defaultGrace)
+			}
+			w.shelve(w.shelf(obj.Namespace, place).Going(place, removalOf))
+			w.remove(key, removalOf(place))
 		}
 	}
 	delete(w.objects, client.ObjectKeyFromObject(obj))

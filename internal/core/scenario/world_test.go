@@ -36,7 +36,7 @@ type world struct {
 	*cluster
 	namespace string
 	clusters  map[string]*cluster
-	backup    backup
+	backup    saved
 
 	stores, snapshot map[string]entry
 	// working has the IDs of the credentials that the issuer accepts.

@@ -1,6 +1,7 @@
 package backups
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -22,24 +23,26 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=create
 
-// openingLasts is how long the outcome of an opening stands for all who ask.
+// openingLasts is how long the outcome of an opening stands for all who ask, unless the cache shows a change.
 const openingLasts = 2 * time.Second
 
 // opening is the last look at the API server.
 type opening struct {
 	mu      sync.Mutex
 	at      time.Time
+	of      [2]string // What the cache had then.
 	trouble *unready.Problem
 }
 
 // Open returns why the backup namespace cannot be used, or nil. It creates one that is missing, and makes no request while all is well.
 func (k *Keeper) Open(ctx context.Context) *unready.Problem {
-	if f, err := k.look(ctx, k.Client); err == nil && f.isAnchored() {
+	cached, err := k.look(ctx, k.Client)
+	if err == nil && cached.isAnchored() {
 		return nil
 	}
 	k.opening.mu.Lock()
 	defer k.opening.mu.Unlock()
-	if time.Since(k.opening.at) < openingLasts {
+	if time.Since(k.opening.at) < openingLasts && k.opening.of == cached.versions() {
 		return k.opening.trouble
 	}
 	trouble, err := k.open(ctx)
@@ -49,7 +52,7 @@ func (k *Keeper) Open(ctx context.Context) *unready.Problem {
 	if err != nil {
 		trouble = unready.Because(v1alpha1.BackupFailedReason, "the backup namespace %q cannot be set up: %s; Holdfast keeps trying", k.Namespace, err)
 	}
-	k.opening.at, k.opening.trouble = time.Now(), trouble
+	k.opening.at, k.opening.of, k.opening.trouble = time.Now(), cached.versions(), trouble
 	return trouble
 }
 
@@ -68,6 +71,10 @@ func (k *Keeper) look(ctx context.Context, reader client.Reader) (f foundations,
 		f.anchor, err = secret(ctx, reader, k.Home, backupcopy.AnchorName)
 	}
 	return f, err
+}
+
+func (f foundations) versions() [2]string {
+	return [2]string{f.namespace.ResourceVersion, cmp.Or(f.anchor, &corev1.Secret{}).ResourceVersion}
 }
 
 func (f foundations) isAnchored() bool {

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/backup"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 )
 
@@ -29,7 +30,7 @@ func (g Gatherer) abroad(ctx context.Context, obj *v1alpha1.GeneratedSecret, sou
 			return nil, err
 		}
 		for _, c := range copies {
-			places = append(places, history.Place{Name: c.Secret, Record: c.AsRecord()}.Decoded())
+			places = append(places, backup.PlaceOf(c))
 		}
 	}
 	place, found := history.Latest(places, source.Name)

@@ -46,11 +46,12 @@ func (f *Finder) at(ctx context.Context, key client.ObjectKey, version int64) (*
 
 // lastVersion returns a Secret as it last was at or before a version, or nil. It looks
 // back in growing steps until it meets the Secret, and then closes in on its deletion.
+// It can miss one that existed for fewer versions than have passed since.
 func lastVersion(from int64, at func(version int64) (*corev1.Secret, error)) (*corev1.Secret, error) {
-	const growth = 4
+	const firstStep = 8
 	absent, present := from+1, from
 	last, err := at(present)
-	for step := int64(growth); last == nil && err == nil; step *= growth {
+	for step := int64(firstStep); last == nil && err == nil; step *= 2 {
 		// The last step is shortened, so that a young cluster is searched to its beginning too.
 		absent, present = present, max(present-step, present/2)
 		last, err = at(present)
