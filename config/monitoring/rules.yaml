@@ -60,6 +60,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "An IssuedCredential in namespace {{ $labels.namespace }} is {{ $labels.state }}, and may still work at its provider."
+        - alert: HoldfastBackupFailing
+          expr: sum by (namespace) (holdfast_backup_failed_generatedsecrets) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "Values in namespace {{ $labels.namespace }} have no up-to-date backup copy, and would go with that namespace."
         - alert: HoldfastBackendFailing
           expr: sum by (service) (rate(holdfast_backend_call_duration_seconds_count{outcome!="answered"}[30m])) / sum by (service) (rate(holdfast_backend_call_duration_seconds_count[30m])) > 0.5
           for: 15m

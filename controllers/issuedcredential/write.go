@@ -45,7 +45,9 @@ func (r *Reconciler) keep(ctx context.Context, req ctrl.Request, before *v1alpha
 	var obj *v1alpha1.IssuedCredential
 	if before == nil {
 		obj = withSpec(&v1alpha1.IssuedCredential{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}}, fate)
-		err = r.Client.Create(ctx, obj, writer.FieldOwner)
+		if err = r.withdrawReport(ctx, obj); err == nil {
+			err = r.Client.Create(ctx, obj, writer.FieldOwner)
+		}
 	} else if obj = withSpec(before, fate); !equality.Semantic.DeepEqual(obj, before) {
 		err = r.Client.Update(ctx, obj, writer.FieldOwner)
 	}
@@ -99,6 +101,18 @@ func (r *Reconciler) giveUp(ctx context.Context, facts credential.Facts) error {
 		return nil
 	}
 	return client.IgnoreAlreadyExists(err)
+}
+
+// withdrawReport deletes what giveUp left, once a credential is back in a namespace of its name. Its advice is to revoke that.
+func (r *Reconciler) withdrawReport(ctx context.Context, back *v1alpha1.IssuedCredential) error {
+	var report v1alpha1.IssuedCredential
+	if err := r.Caches.Objects.Get(ctx, client.ObjectKey{Namespace: r.Backends.Namespace, Name: back.Name}, &report); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if was, is := report.Spec, back.Spec; !was.GivenUp || was.Home != is.Home || was.Lineage != is.Lineage || was.Location != is.Location {
+		return nil
+	}
+	return client.IgnoreNotFound(r.Client.Delete(ctx, &report, client.Preconditions{UID: &report.UID}))
 }
 
 func (r *Reconciler) store(ctx context.Context, namespace string, places []history.Place, records map[string]*record.Record) error {

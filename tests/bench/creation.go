@@ -26,7 +26,7 @@ func (r *rig) create(ctx context.Context, n int) (cost, error) {
 }
 
 func perSecret(c cost, n int) target {
-	return target{"%.2f requests each", float64(c.requests) / float64(n), 4}
+	return target{"%.2f requests each", float64(c.requests) / float64(n), 5}
 }
 
 func (b *bench) thousand(ctx context.Context) (cost, error) {

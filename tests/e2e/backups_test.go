@@ -111,6 +111,7 @@ func TestBackupCopies(t *testing.T) {
 		app.fails("db", v1alpha1.BackupFailedReason, "ValidatingAdmissionPolicy 'no-backups'")
 		app.Equal(data, app.data("db"))
 		app.Contains(app.cli(3, "doctor").out, "backup-failed")
+		app.awaitMetric(metrics, `holdfast_backup_failed_generatedsecrets{namespace="refused"} 1`)
 
 		app.delete(&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: "no-backups"}})
 		app.False(conditions.Has(app.ready("db"), v1alpha1.BackupFailedCondition))
@@ -140,6 +141,25 @@ func TestBackupCopies(t *testing.T) {
 		app.cli(0, "forget", "db", "--set-aside", "--yes", app.tenant())
 		app.reconcile("db")
 		app.NotContains(app.cli(0, "describe", "db").out, "SET ASIDE")
+	})
+
+	t.Run("a credential that comes back is in use again, and no longer reported", func(t *testing.T) {
+		app := in(t, "issuing")
+		p, _, _ := app.withGrafana(directly)
+		backend, admin := get(app, &v1alpha1.SecretBackend{ObjectMeta: app.meta("issuer")}), get(app, app.secretRef("admin"))
+		data := app.publish("db", p.spec("shop", "", ""))
+		report := &v1alpha1.IssuedCredential{ObjectMeta: e.at(cluster.Namespace).meta(app.credentialID())}
+		app.deleteNamespace()
+		app.NoError(e.c.CreateNamespace(ctx, app.ns))
+		get(app, report)
+		app.cli(0, "restore", "db", "--yes")
+		for _, obj := range []client.Object{admin, backend} {
+			obj.SetResourceVersion("")
+			app.NoError(e.c.Client.Create(ctx, obj))
+		}
+		app.Equal(data, app.publish("db", p.spec("shop", "", "")))
+		app.awaitCredentials("db", inUse)
+		app.awaitGone(report)
 	})
 
 	t.Run("a copy outlives its namespace for the retention", func(t *testing.T) {

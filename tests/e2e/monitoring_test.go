@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,6 +99,8 @@ func TestEveryMetricThatIsQueriedExists(t *testing.T) {
 	}
 	_, _, queries := e.monitoring()
 	want = append(want, regexp.MustCompile(`\b(holdfast|leader)_\w+`).FindAllString(strings.Join(queries, " "), -1)...)
+	// This controller keeps no backup copies. TestBackupCopies sees their metrics.
+	want = slices.DeleteFunc(want, func(series string) bool { return strings.HasPrefix(series, "holdfast_backup_") })
 	var metrics string
 	e.await(func() (err error) {
 		_, metrics, err = e.fetch("http://" + leader + "/metrics")

@@ -103,6 +103,9 @@ type site struct {
 	squatted  bool
 	forbidden []string
 
+	// messages has those that the object has had since the last order.
+	messages []string
+
 	commits []appliedAt
 	deletions
 	pods

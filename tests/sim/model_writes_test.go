@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fluxcd/pkg/runtime/conditions"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -109,6 +110,9 @@ func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
 // reported notices a status that takes up a Secret which was written while the object named another.
 func (m *model) reported(c *cluster, obj *v1alpha1.GeneratedSecret) {
 	s, name := m.sites[c], obj.Status.Published.SecretName
+	if obj.Name == c.applied.object {
+		s.messages = append(s.messages, conditions.GetMessage(obj, "Ready"))
+	}
 	before, astray := s.astray[name]
 	if secret := c.peek(name); astray && obj.Name == c.applied.object && name == c.applied.secret && isReady(obj) && m.contentsOf(secret).Sequence == obj.Status.Published.Sequence {
 		delete(s.astray, name)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -149,8 +150,9 @@ func (w *world) seeThrough(random *rand.Rand) {
 				break
 			}
 			ordered := c.object().Annotations != nil
+			w.model.sites[c].messages = nil
 			w.drain(random) // The command waits, and the next apply could void its order.
-			if w.settle(random); ordered && conditions.GetMessage(c.object(), "Ready") == message {
+			if w.settle(random); ordered && !slices.ContainsFunc(w.model.sites[c].messages, func(said string) bool { return said != message }) {
 				w.model.failf("P2", "%s: holdfast resolve did not end the conflict: %s", c.name, message)
 			}
 			w.model.checkSettled()

@@ -54,6 +54,16 @@ var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 		"!movedOn && !history.PublishedBy(obj, m.Merged)", "!movedOn && last == nil"},
 	{"P5", "", "an object that is back does not lift the deadline", "internal/core/credential/mention.go",
 		"m.awaited = stored.Values[m.Value].Version == 0", "m.awaited = stored.Values[m.Value].Version < 0"},
+	{"P6", "backup", "any namespace of the same name inherits", "internal/core/backup/shelf.go",
+		"|| inherits(c.NamespaceUID)", "|| inherits != nil"},
+	{"P6", "backup", "the cache says which namespace has the name", "internal/kube/backups/shelf.go",
+		"k.read(ctx, v, namespace,", "k.read(ctx, k.Client, namespace,"},
+	{"P1", "backup", "values are generated in the place of a withheld copy's", "internal/core/backup/withheld.go",
+		"case s.Trouble != nil:", "case s.Trouble == nil:"},
+	{"P2", "backup", "an old record overwrites its copy", "internal/core/backup/recover.go",
+		"if copied == nil {", "if copied == nil || copied.Sequence > stored.Sequence {"},
+	{"P2", "pruned", "a pruned Secret is not adopted", "internal/core/value/pruned.go",
+		"if pruned.Secret == nil {", "if pruned.Secret == nil || d.Stored == nil {"},
 }
 
 var caught = regexp.MustCompile(`P\d is broken: .*\n.*-replay .*`)

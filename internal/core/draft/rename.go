@@ -140,8 +140,10 @@ func (o *opener) absorbValue(name string, from *record.Record, leftBehind bool) 
 // showed reports whether the status, or the Secret that a former record is for, has seen the record's version of a value.
 func (o *opener) showed(from *record.Record, name string) bool {
 	version := from.Values[name].Version
+	// A stalled leader may publish there after the values have moved on. The status then has neither.
+	movedOn := o.record.Left[from.Secret] != "" && from.Left[o.Target.Name] == ""
 	return o.Status.Published.SecretName == from.Secret && history.Reported(o.Object, name).Version >= version ||
-		slices.ContainsFunc(o.Former, func(place history.Place) bool {
+		!movedOn && slices.ContainsFunc(o.Former, func(place history.Place) bool {
 			stamp := place.Copies().Stamp
 			return place.Name == from.Secret && stamp != nil && stamp.Values[name].Version >= version
 		})
