@@ -16,7 +16,7 @@ type GeneratedSecretStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions holds Ready and, only while true, Reconciling, Stalled, Overlap, SharedEntry,
-	// RollingOut, BackupFailed, PossibleMove and SecretPruned.
+	// RollingOut, BackupFailed and PossibleMove.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -29,6 +29,11 @@ type GeneratedSecretStatus struct {
 	// BackupNamespace is where a copy of the record is kept, if one is.
 	// +optional
 	BackupNamespace string `json:"backupNamespace,omitempty"`
+
+	// PrunedKeys lists, until the object is Ready, the keys that its Secret lost
+	// before Holdfast could adopt them. No value is generated in their place.
+	// +optional
+	PrunedKeys []string `json:"prunedKeys,omitempty"`
 
 	// Values describes each value as it was last published.
 	// +listType=map

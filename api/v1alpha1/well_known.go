@@ -59,9 +59,6 @@ const PossibleMoveCondition = "PossibleMove"
 // NamesakeReleasedReason is the reason of the PossibleMove condition.
 const NamesakeReleasedReason = "NamesakeReleased"
 
-// SecretPrunedCondition is present, and true, from when the reason SecretPruned is first given until the object is Ready.
-const SecretPrunedCondition = "SecretPruned"
-
 // DefaultBackupNamespace is where backup copies are kept unless the controller is told otherwise.
 const DefaultBackupNamespace = "holdfast-backup"
 

@@ -592,6 +592,11 @@ func (in *GeneratedSecretStatus) DeepCopyInto(out *GeneratedSecretStatus) {
 		}
 	}
 	in.Published.DeepCopyInto(&out.Published)
+	if in.PrunedKeys != nil {
+		in, out := &in.PrunedKeys, &out.PrunedKeys
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Values != nil {
 		in, out := &in.Values, &out.Values
 		*out = make([]ValueStatus, len(*in))

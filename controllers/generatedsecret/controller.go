@@ -83,6 +83,9 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 
 	facts, err := r.gather(ctx, v, obj)
 	if err != nil {
+		if !errors.Is(err, writer.ErrStale) && ctx.Err() == nil { // Ready must not stand for a Secret that cannot be looked at.
+			_ = r.report(ctx, plan.Facts{Object: obj}, plan.Decision{Action: plan.Fail{Problem: unready.Because(meta.ReconciliationFailedReason, "%s", err)}}) // The retry reports again.
+		}
 		return ctrl.Result{}, err
 	}
 	consulted := r.consult(ctx, &facts)

@@ -1,6 +1,7 @@
 package generatedsecret
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,11 @@ func (r *Reconciler) report(ctx context.Context, facts plan.Facts, d plan.Decisi
 		return nil
 	}
 	obj := withStatus(before, published, problem, r.Caches.Inventory.Appliers(inventory.GeneratedSecretKind, before.Namespace, before.Name))
+	if problem == nil {
+		obj.Status.PrunedKeys = nil
+	} else if facts.Pruned.Secret != nil || facts.Pruned.Unreadable != nil { // The controller's memory of the deletion does not last.
+		obj.Status.PrunedKeys = facts.Pruned.Unkept(cmp.Or(d.Save().Record, facts.Target.Stored()))
+	}
 	markBackup(obj, d.Backup, r.Backups.Namespace != "")
 	if err := errors.Join(r.markSharedEntry(ctx, obj), r.markPossibleMove(ctx, obj)); err != nil {
 		return err
@@ -134,12 +140,6 @@ func withStatus(before *v1alpha1.GeneratedSecret, published plan.Publish, proble
 		}
 	}
 	status.MarkReady(obj, problem, readyMessage(obj.Status))
-	if problem == nil {
-		conditions.Delete(obj, v1alpha1.SecretPrunedCondition)
-	} else if problem.Reason == v1alpha1.SecretPrunedReason {
-		conditions.MarkTrue(obj, v1alpha1.SecretPrunedCondition, problem.Reason, "Secret %q was deleted before its values had been adopted", obj.SecretName())
-	}
-
 	if len(appliers) < 2 {
 		conditions.Delete(obj, v1alpha1.OverlapCondition)
 		return obj

@@ -86,18 +86,17 @@ func (a *app) recallFromBackup(ctx context.Context, name string) (*record.Record
 	if err = cmp.Or(err, choiceErr); err != nil {
 		return nil, err
 	}
-	if copies, err = cluster.Whole(ctx, copies); err != nil {
-		return nil, err
-	}
-	latest, _ := history.Latest(placesOf(copies), name)
-	return latest.Stored(), nil
+	return lastRecord(ctx, cluster, copies)
 }
 
-func placesOf(copies []backupcopy.Copy) (places []history.Place) {
-	for _, c := range copies {
-		places = append(places, backup.PlaceOf(c))
+// lastRecord returns the record in the last of some copies of one lineage, or nil if none can be read.
+func lastRecord(ctx context.Context, cluster *survey.Cluster, copies []backupcopy.Copy) (*record.Record, error) {
+	copies, err := cluster.Whole(ctx, copies)
+	places := backup.Places(copies, func(c backupcopy.Copy) bool { return backup.PlaceOf(c).Stored() != nil })
+	if len(places) == 0 {
+		return nil, err
 	}
-	return places
+	return history.LastOf(places[0], places).Stored(), nil
 }
 
 // notFrom returns those of some copies that come from another namespace than the one with a UID.
@@ -105,15 +104,20 @@ func notFrom(copies []backupcopy.Copy, present types.UID) []backupcopy.Copy {
 	return slices.DeleteFunc(slices.Clone(copies), func(c backupcopy.Copy) bool { return c.NamespaceUID == present })
 }
 
-// forgetOnlyCopies is for a Secret whose namespace has nothing to forget, for a cause. That is the error unless it has copies that can go.
-func (a *app) forgetOnlyCopies(ctx context.Context, copies []backupcopy.Copy, cause error) error {
-	if errors.Is(cause, errNotReleased) {
-		present, err := a.scope(false).NamespaceUID(ctx, a.namespace)
-		if copies = notFrom(copies, present); err != nil || present == "" {
-			return cmp.Or(err, cause)
-		}
-	} else if !errors.Is(cause, errNotKept) {
+// forgetOnlyCopies is for a name under which the namespace has nothing to forget, for a cause. That is the error unless there are copies that no object uses.
+func (a *app) forgetOnlyCopies(ctx context.Context, all survey.Backups, name string, cause error) error {
+	present, err := a.scope(false).NamespaceUID(ctx, a.namespace)
+	key := client.ObjectKey{Namespace: a.namespace, Name: name}
+	copies := notFrom(all.Named(key), present)
+	switch {
+	case err != nil:
+		return err
+	case !errors.Is(cause, errNotKept) && !errors.Is(cause, errNotReleased):
 		return cause
+	case all.Forbidden:
+		return fmt.Errorf("%w; only an administrator can see or forget the backup copies from an earlier namespace of this name", cause)
+	case errors.Is(cause, errNotKept):
+		copies = append(copies, slices.DeleteFunc(all.Of(key), func(c backupcopy.Copy) bool { return c.NamespaceUID != present })...)
 	}
 	if len(copies) == 0 {
 		return cause
@@ -122,21 +126,18 @@ func (a *app) forgetOnlyCopies(ctx context.Context, copies []backupcopy.Copy, ca
 	for _, c := range copies {
 		list = append(list, forgettingCopy(c))
 	}
-	if errors.Is(cause, errNotReleased) {
-		list = append(list, "the object that declares it then generates any value that it lacks")
-	}
-	if err := a.confirm(ctx, list...); err != nil {
+	if err := a.confirm(ctx, append(list, "an object that waits for them then generates new values")...); err != nil {
 		return err
 	}
 	if err := a.deleteCopies(ctx, copies); err != nil {
 		return err
 	}
-	a.say(success, "forgot the backup copies of Secret %s/%s", a.namespace, copies[0].Secret)
+	a.say(success, "forgot %d backup copies from namespace %q", len(copies), a.namespace)
 	return nil
 }
 
 func forgettingCopy(c backupcopy.Copy) string {
-	return fmt.Sprintf("the backup copy of Secret %s/%s, which was first made %s ago, will be deleted", c.Namespace, c.Secret, since(c.Object.CreationTimestamp))
+	return fmt.Sprintf("the backup copy of Secret %s/%s, which was first made %s ago, will be deleted, and any value that only it has will be lost for good", c.Namespace, c.Secret, since(c.Object.CreationTimestamp))
 }
 
 func (a *app) deleteCopies(ctx context.Context, copies []backupcopy.Copy) error {

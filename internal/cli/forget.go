@@ -28,6 +28,7 @@ import (
 
 func (a *app) forget() *cobra.Command {
 	var value, aside string
+	var copies bool
 	cmd := &cobra.Command{
 		Use: "forget NAME", Short: "Delete a released Secret, an undeclared value, or set-aside bytes",
 		Long: "Delete the released Secret NAME, its record and its backup copy, and revoke its credentials at once. A Secret that was adopted, or that has someone\n" +
@@ -37,6 +38,12 @@ func (a *app) forget() *cobra.Command {
 		Example: "  holdfast forget old-shop\n  holdfast forget shop --value legacy_key\n  holdfast forget shop --set-aside",
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if copies == (len(args) == 1) || len(args) == 1 && args[0] == "" {
+			return exitf(exitUsage, "give either a name or --earlier-namespaces")
+		}
+		if copies {
+			return a.online(func(ctx context.Context, _ []string) error { return a.forgetSecret(ctx, "") })(cmd, args)
+		}
 		if cmd.Flags().Changed("set-aside") {
 			return a.online(func(ctx context.Context, args []string) error { return a.forgetAsides(ctx, args[0], aside, value) })(cmd, args)
 		}
@@ -50,8 +57,12 @@ func (a *app) forget() *cobra.Command {
 	cmd.Flags().StringVar(&value, "value", "", "Forget only this undeclared value.")
 	cmd.Flags().StringVar(&aside, "set-aside", "", "Forget only set-aside bytes: all, with --value those of one key, or with =`number` those that describe lists under it.")
 	cmd.Flags().Lookup("set-aside").NoOptDefVal = allAsides
+	cmd.Flags().BoolVar(&copies, "earlier-namespaces", false, "Forget all the backup copies from deleted namespaces of this name, and nothing else.")
+	cmd.MarkFlagsMutuallyExclusive("earlier-namespaces", "value")
+	cmd.MarkFlagsMutuallyExclusive("earlier-namespaces", "set-aside")
 	a.asks(cmd)
-	return a.waits(cmd)
+	a.waits(cmd).Args = cobra.MaximumNArgs(1)
+	return cmd
 }
 
 func (a *app) forgetSecret(ctx context.Context, name string) error {
@@ -59,7 +70,10 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	copies := backups.Named(client.ObjectKey{Namespace: a.namespace, Name: name})
+	if name == "" {
+		return a.forgetOnlyCopies(ctx, backups, name, fmt.Errorf("%w in a backup copy from an earlier namespace %q", errNotKept, a.namespace))
+	}
+	copies := backups.Of(client.ObjectKey{Namespace: a.namespace, Name: name})
 	var going removal.Removal
 	place, values, err := a.recall(ctx, name)
 	if err == nil || errors.Is(err, errNotKept) {
@@ -70,7 +84,7 @@ func (a *app) forgetSecret(ctx context.Context, name string) error {
 		}
 	}
 	if err != nil {
-		return a.forgetOnlyCopies(ctx, copies, err)
+		return a.forgetOnlyCopies(ctx, backups, name, err)
 	}
 	var list []string
 	for _, value := range slices.Sorted(maps.Keys(values.Values)) {
@@ -129,7 +143,7 @@ func (a *app) remove(ctx context.Context, place history.Place, going removal.Rem
 	if err := w.Store(ctx, a.namespace, place.Record, going.Remains); err != nil {
 		return err
 	}
-	if err := a.deleteCopies(ctx, backups.Named(client.ObjectKey{Namespace: a.namespace, Name: place.Name})); err != nil {
+	if err := a.deleteCopies(ctx, backups.Of(client.ObjectKey{Namespace: a.namespace, Name: place.Name})); err != nil {
 		return err
 	}
 	if err := a.awaitRevoked(ctx, place.Name, going.Remains.Ledger); err != nil {

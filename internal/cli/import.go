@@ -76,7 +76,7 @@ func (a *app) importFile(ctx context.Context, identity, path string) error {
 	}
 	code, failed := exitFound, 0
 	for _, item := range items {
-		if err := a.putRecord(ctx, item.Namespace, item.Record, "imported"); err != nil {
+		if err := a.putRecord(ctx, item.Namespace, item.Record, history.Import, "imported"); err != nil {
 			failed++
 			a.say(failure, "Secret %s/%s: %s", item.Namespace, item.Record.Secret, err)
 			if _, conflict := errors.AsType[exit](err); !conflict {
@@ -92,13 +92,13 @@ func (a *app) importFile(ctx context.Context, identity, path string) error {
 	return nil
 }
 
-// putRecord adds a record's values to its place in a namespace, and replaces none. done says what that is called.
-func (a *app) putRecord(ctx context.Context, to string, r *record.Record, done string) error {
+// putRecord adds a record's values to its place in a namespace, as merge says. done says what that is called.
+func (a *app) putRecord(ctx context.Context, to string, r *record.Record, merge func(history.Place, *record.Record, time.Time) (*record.Record, error), done string) error {
 	place, err := a.scope(false).Place(ctx, to, r.Secret)
 	if err != nil {
 		return err
 	}
-	next, err := history.Import(place, r, time.Now())
+	next, err := merge(place, r, time.Now())
 	if err != nil {
 		if next != nil {
 			if err := (writer.Writer{Records: a.client}).Store(ctx, to, place.Record, next); err != nil {

@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/cli/survey"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/prose"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 func (a *app) move() *cobra.Command {
@@ -42,6 +47,9 @@ func (a *app) moveRecord(ctx context.Context, name, to string) error {
 	if err != nil {
 		return err
 	}
+	if values, err = a.lastOfLineage(ctx, values); err != nil {
+		return err
+	}
 	objects, err := a.in(to).scope(false).Objects(ctx)
 	if err != nil {
 		return err
@@ -49,7 +57,7 @@ func (a *app) moveRecord(ctx context.Context, name, to string) error {
 	next := history.Portable(values)
 	next.RenamedFrom = source.String()
 	for _, obj := range objects {
-		if from, moves := history.MovedFrom(obj); moves && from.Namespace == source.Namespace && (from.Name == values.Secret || from.Name == values.Holder) {
+		if from, moves := history.MovedFrom(obj); moves && from.Namespace == source.Namespace && slices.Contains([]string{source.Name, values.Secret, values.Holder}, from.Name) {
 			next.Secret, next.Holder, next.RenamedFrom = obj.SecretName(), obj.Name, obj.Spec.RenamedFrom
 		}
 	}
@@ -68,5 +76,16 @@ func (a *app) moveRecord(ctx context.Context, name, to string) error {
 	if err := a.confirm(ctx, consequences...); err != nil {
 		return err
 	}
-	return a.putRecord(ctx, to, next, "moved")
+	return a.putRecord(ctx, to, next, history.Move, "copied the values to")
+}
+
+// lastOfLineage returns the values that carry on from some, if a rename has left those behind.
+func (a *app) lastOfLineage(ctx context.Context, values *record.Record) (*record.Record, error) {
+	records, err := survey.List[corev1.Secret](ctx, a.scope(false), "records", &corev1.SecretList{}, client.MatchingFields{"type": string(v1alpha1.RecordType)})
+	for _, stored := range records {
+		if r, _ := record.Decode(stored); r != nil && r.Lineage == values.Lineage && r.Sequence > values.Sequence {
+			values = r
+		}
+	}
+	return values, err
 }

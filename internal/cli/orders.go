@@ -152,5 +152,5 @@ func forgetting(name string, entry record.Entry) string {
 	case len(entry.Synced) > 0:
 		return fmt.Sprintf("%q will be left only in its store", name)
 	}
-	return fmt.Sprintf("%q will be lost for good", name)
+	return fmt.Sprintf("%q will be lost for good, unless it has been moved or exported", name)
 }

@@ -109,7 +109,7 @@ func (a *app) settlementOf(ctx context.Context, obj *v1alpha1.GeneratedSecret, r
 	case len(s.consequences) == 0 && conflict != "" && resolution.Take != record.BackupSide:
 		return s, fmt.Errorf("%s cannot take the %s's bytes; it reports: %s", name, resolution.Take, conflict)
 	case len(s.consequences) == 0:
-		return s, fmt.Errorf("%s %w; `holdfast describe` shows its state and what is set aside", name, errNoConflict)
+		return s, fmt.Errorf("%s %w; `holdfast describe` shows its state and what is set aside, which --value can take", name, errNoConflict)
 	case obj.Spec.Suspend:
 		return s, fmt.Errorf("%s is suspended; resume it first", name)
 	}

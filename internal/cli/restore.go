@@ -39,7 +39,7 @@ func (a *app) restore() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "Hand over all the copies from earlier namespaces of this name.")
 	cmd.Flags().BoolVarP(&a.allNamespaces, "all-namespaces", "A", false, "With --all, do so for every namespace that exists.")
-	cmd.Flags().StringVar(&lineage, "lineage", "", "Which copy to take if there are several, as `get` lists them. Its first characters are enough.")
+	cmd.Flags().StringVar(&lineage, "lineage", "", "Which copy to take if there are several, as get lists them. Its first characters are enough.")
 	a.asks(cmd)
 	a.waits(cmd).Args = cobra.MaximumNArgs(1)
 	return cmd
@@ -53,7 +53,7 @@ type handover struct {
 }
 
 func (h handover) consequence() string {
-	return fmt.Sprintf("whoever can read Secrets in namespace %q gets the values that Secret %q had in an earlier namespace of that name", h.secret.Namespace, h.secret.Name)
+	return fmt.Sprintf("whoever can read Secrets in namespace %q gets the values that %q had in an earlier namespace of that name", h.secret.Namespace, h.secret.Name)
 }
 
 // handoverOf returns the one for a name. It has no copies if all are the namespace's already.
@@ -65,7 +65,7 @@ func handoverOf(ctx context.Context, cluster *survey.Cluster, all survey.Backups
 	if h.to, err = cluster.NamespaceUID(ctx, name.Namespace); h.to == "" {
 		return h, cmp.Or(err, fmt.Errorf("there is no namespace %q; create it first", name.Namespace))
 	}
-	h.secret = client.ObjectKey{Namespace: name.Namespace, Name: named[0].Secret}
+	h.secret = name
 	h.copies, err = ofOneHistory(notFrom(named, h.to), lineage)
 	return h, err
 }
@@ -76,14 +76,17 @@ func (a *app) restoreCopies(ctx context.Context, names []string, lineage string)
 	if err != nil {
 		return err
 	}
-	wanted := map[client.ObjectKey]bool{}
+	wanted, seen := map[client.ObjectKey]bool{}, map[[2]string]bool{}
 	for _, c := range all.Copies {
 		present, err := cluster.NamespaceUID(ctx, c.Namespace)
 		if err != nil {
 			return err
 		}
 		if len(names) == 0 && c.NamespaceUID != present && (present != "" || !a.allNamespaces) {
-			wanted[client.ObjectKey{Namespace: c.Namespace, Name: c.Secret}] = true
+			// One name brings all the copies of its lineage.
+			if lineage := [2]string{c.Namespace, c.Lineage}; !seen[lineage] {
+				seen[lineage], wanted[client.ObjectKey{Namespace: c.Namespace, Name: c.Secret}] = true, true
+			}
 		}
 	}
 	for _, name := range names {
@@ -118,8 +121,8 @@ func (a *app) restoreCopies(ctx context.Context, names []string, lineage string)
 
 func (a *app) restoreOne(ctx context.Context, h handover, objects []*v1alpha1.GeneratedSecret) error {
 	i := slices.IndexFunc(objects, func(obj *v1alpha1.GeneratedSecret) bool {
-		return obj.Namespace == h.secret.Namespace && (obj.SecretName() == h.secret.Name || slices.ContainsFunc(h.copies, func(c backupcopy.Copy) bool {
-			return history.AwaitsRename(obj, c.Holder, c.Secret)
+		return obj.Namespace == h.secret.Namespace && (obj.SecretName() == h.secret.Name || obj.Name == h.secret.Name || slices.ContainsFunc(h.copies, func(c backupcopy.Copy) bool {
+			return obj.SecretName() == c.Secret || history.AwaitsRename(obj, c.Holder, c.Secret)
 		}))
 	})
 	if i >= 0 {
@@ -140,12 +143,13 @@ func (a *app) restoreOne(ctx context.Context, h handover, objects []*v1alpha1.Ge
 	if err != nil {
 		return err
 	}
-	copies, err := a.scope(false).Whole(ctx, slices.DeleteFunc(all.Named(h.secret), func(c backupcopy.Copy) bool { return c.NamespaceUID != h.to }))
-	latest, found := history.Latest(placesOf(copies), h.secret.Name)
-	if !found {
-		return cmp.Or(err, fmt.Errorf("the backup copy of Secret %s cannot be read", h.secret))
+	last, err := lastRecord(ctx, a.scope(false), slices.DeleteFunc(all.Named(h.secret), func(c backupcopy.Copy) bool {
+		return c.NamespaceUID != h.to || len(h.copies) > 0 && c.Lineage != h.copies[0].Lineage
+	}))
+	if last == nil {
+		return cmp.Or(err, fmt.Errorf("the backup copy of %s cannot be read", h.secret))
 	}
-	return a.putRecord(ctx, h.secret.Namespace, latest.Stored(), "restored")
+	return a.putRecord(ctx, h.secret.Namespace, last, history.Import, "restored")
 }
 
 func (a *app) handOver(ctx context.Context, h handover) error {

@@ -29,7 +29,7 @@ import (
 )
 
 // mostBytes leaves room in a record for the value, its previous one and its encoding.
-const mostBytes = 256 << 10
+const mostBytes = 128 << 10
 
 func (a *app) set() *cobra.Command {
 	var name, path string
@@ -37,7 +37,7 @@ func (a *app) set() *cobra.Command {
 		Use: "set NAME --value VALUE", Short: "Give a value your own bytes",
 		Long: "Give a value its bytes, such as a vendor's new API key, from a hidden prompt, standard input or a file, and wait until the Secret has them.\n" +
 			"It is a new version like any other: stores, `previous`, readers and rollouts follow. One line from standard input loses its line\n" +
-			"break, and a file is taken as it is. It takes the right to write Secrets in the namespace, and at most 256 KiB.",
+			"break, and a file is taken as it is. It takes the right to write Secrets in the namespace, and at most 128 KiB.",
 		Example: "  holdfast set shop --value api_key\n  pass show stripe | holdfast set shop --value api_key --yes\n  holdfast set shop --value licence --from-file licence.key",
 		RunE: a.onObject(func(ctx context.Context, obj *v1alpha1.GeneratedSecret) error {
 			return a.setValue(ctx, obj, name, path)
@@ -63,10 +63,12 @@ func (a *app) setValue(ctx context.Context, obj *v1alpha1.GeneratedSecret, name,
 		return fmt.Errorf("the input %w", err)
 	}
 	if bytes.Equal(plan.Starting(facts).Values[given.Value].Data, data) {
-		a.say(success, "%q has those bytes already", given.Value)
-		return nil
+		return a.outcomeOfSet(obj, given.Value, "has those bytes already")
 	}
 	if given.Version > 0 {
+		if !a.yes && path == "" && !a.isTerminal() {
+			return fmt.Errorf("nothing was changed; %q has a value, and standard input cannot also answer a question, so pass --yes to replace it", given.Value)
+		}
 		if err := a.confirm(ctx, consequences(facts, given)...); err != nil {
 			return err
 		}
@@ -84,11 +86,20 @@ func (a *app) setValue(ctx context.Context, obj *v1alpha1.GeneratedSecret, name,
 	if err := a.awaitReported(ctx, obj, given); err != nil {
 		return err
 	}
+	return a.outcomeOfSet(obj, given.Value, "is set")
+}
+
+func (a *app) outcomeOfSet(obj *v1alpha1.GeneratedSecret, name, done string) error {
 	if !conditions.IsReady(obj) {
-		return exitf(exitIncomplete, "%q is in the record, and the object is not Ready yet: %s", given.Value, notReady(obj))
+		return exitf(exitIncomplete, "%q is in the record, and the object is not Ready yet: %s", name, notReady(obj))
 	}
-	a.say(success, "set %q", given.Value)
+	a.say(success, "%q %s", name, done)
 	return nil
+}
+
+func (a *app) isTerminal() bool {
+	file, isFile := a.input.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }
 
 // offer sets bytes aside in an object's record, for an order to take.
@@ -108,19 +119,19 @@ func (a *app) offer(ctx context.Context, obj *v1alpha1.GeneratedSecret, name str
 }
 
 func (a *app) readBytes(name, path string) (data []byte, err error) {
-	switch terminal, isFile := a.input.(*os.File); {
+	switch {
 	case path != "":
 		file, err := os.Open(filepath.Clean(path))
 		if err != nil {
-			return nil, errors.New("--from-file must name a file that can be read") // It may be the value itself, so it is not quoted.
+			return nil, fmt.Errorf("--from-file cannot be opened: %w", errors.Unwrap(err)) // The name may be the value itself, so it is not quoted.
 		}
 		defer func() { _ = file.Close() }()
 		if data, err = io.ReadAll(io.LimitReader(file, mostBytes+1)); err != nil {
 			return nil, err
 		}
-	case isFile && term.IsTerminal(int(terminal.Fd())):
+	case a.isTerminal():
 		_, _ = fmt.Fprintf(a.errOut, "%s: ", name)
-		data, err = term.ReadPassword(int(terminal.Fd()))
+		data, err = term.ReadPassword(int(a.input.(*os.File).Fd()))
 		_, _ = fmt.Fprintln(a.errOut)
 	default:
 		data, err = io.ReadAll(io.LimitReader(a.input, mostBytes+1))
@@ -131,8 +142,10 @@ func (a *app) readBytes(name, path string) (data []byte, err error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(data) == 0, len(data) > mostBytes:
-		return nil, errors.New("the input is empty, or longer than 256 KiB")
+	case len(data) == 0:
+		return nil, errors.New("the input is empty")
+	case len(data) > mostBytes:
+		return nil, errors.New("the input is longer than 128 KiB")
 	case ownership.IsCiphertext(data):
 		return nil, errors.New("the input is SOPS ciphertext; decrypt it first")
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -204,15 +205,20 @@ func TestAControllerOnAWorkstationKeepsCopies(t *testing.T) {
 	e.NoError(err)
 	e.NoError(c.Apply(ctx, "", crds))
 	e.run(cluster.Controller{Config: c.Config, Args: []string{"--guard=false"}})
-	data := e.publish("db", peppered(0))
+	e.publish("db", peppered(0))
+	renamed := strings.Replace(peppered(1), "secret: {", "secret: {name: renamed, ", 1)
+	data := e.publish("db", renamed)
 
-	t.Log("With no Flux, nothing shows who is the heir of a namespace.")
+	t.Log("With no Flux, nothing shows who is the heir of a namespace. The object's name finds the values that it last had.")
 	e.deleteNamespace()
+	e.Equal(data["password"], e.cli(0, "get", "db", "--value", "password").out)
 	e.NoError(c.CreateNamespace(ctx, e.ns))
-	e.declare("db", peppered(0))
+	e.declare("db", renamed)
 	e.fails("db", v1alpha1.AwaitingRestoreReason)
+	e.cli(0, "restore", "db", "--yes")
+	e.Equal(data, e.data("renamed"))
 	e.cli(0, "restore", "--all", "--yes")
-	e.Equal(data, e.data("db"))
+	e.cli(1, "forget", "--earlier-namespaces", "--yes")
 
 	t.Log("Forgetting the copy lets the object start afresh.")
 	e.deleteNamespace()
@@ -221,5 +227,6 @@ func TestAControllerOnAWorkstationKeepsCopies(t *testing.T) {
 	e.fails("db", v1alpha1.AwaitingRestoreReason)
 	e.cli(0, "forget", "db", "--yes")
 	e.ready("db")
-	e.NotEqual(data, e.data("db"))
+	e.NotEqual(data["password"], e.data("db")["password"])
+	e.Len(e.copies(), 1)
 }

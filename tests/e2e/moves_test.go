@@ -50,6 +50,10 @@ func TestMovesBetweenNamespaces(t *testing.T) {
 		e.Equal(before[name], photos.data(name))
 	}
 
+	t.Log("With renamedFrom left in, the object is recovered like any other.")
+	photos.delete(photos.recordRef("consent"), photos.secretRef("consent"))
+	photos.awaitData("consent", before["consent"])
+
 	t.Log("Without consent, the object waits for the command.")
 	photos.fails("private", v1alpha1.ValueMissingReason, "holdfast move private -n media --to-namespace photos")
 	photos.absent(photos.secretRef("private"))
@@ -66,4 +70,13 @@ func TestMovesBetweenNamespaces(t *testing.T) {
 	photos.cli(0, "resolve", "unaware", "--take", "backup", "--yes")
 	photos.awaitData("unaware", before["unaware"])
 	photos.awaitCondition("unaware", v1alpha1.PossibleMoveCondition, false)
+
+	t.Log("A move that is reverted after a rotation is noticed too.")
+	photos.cli(0, "rotate", "private", "--value", "password", "--yes")
+	rotated := photos.data("private")
+	e.update(files{"apps/private.yaml": manifestIn("media", "private", peppered(1))})
+	media.awaitEvent("private", `has a later version of "password"`)
+	photos.cli(0, "move", "private", "--to-namespace", "media", "--yes")
+	media.awaitData("private", rotated)
+	media.awaitCondition("private", v1alpha1.PossibleMoveCondition, false)
 }

@@ -87,6 +87,7 @@ func TestOtherWaysOfLeavingInOneCommit(t *testing.T) {
 			"apps/keys.yaml": plainSecret("keys", "user: stays-in-git") + manifest("keys", onePassword),
 			"apps/late.yaml": strings.Join([]string{manifest("early", onePassword), manifest("owned", onePassword), manifest("by-hand", onePassword)}, "---\n"),
 		})
+		e.patch(e.secretRef("keys"), "reloader", `{"metadata": {"annotations": {"seen": "yes"}}}`)
 	})
 	for name, want := range (keys{"keys": "taken-out-of-git", "early": "pruned-earlier", "owned": "from-an-operator"}) {
 		e.ready(name)
@@ -105,7 +106,9 @@ func TestAPrunedSecretThatCannotBeRead(t *testing.T) {
 		return secret
 	}
 	e.publish("running", onePassword)
-	e.delete(byFlux("entered"), byFlux("given-up"))
+	e.delete(byFlux("entered"), byFlux("given-up"), byFlux("mistyped"))
+	e.declare("mistyped", `{values: {password: {password: {length: 4, digits: 5}}}}`)
+	e.fails("mistyped", v1alpha1.InvalidSpecReason)
 	last := byFlux("afterwards")
 	e.await(func() error {
 		e.createSecret("tick-"+rand.String(8), nil)
@@ -124,6 +127,8 @@ func TestAPrunedSecretThatCannotBeRead(t *testing.T) {
 	e.run(cluster.Controller{})
 	e.Equal(v1alpha1.SecretPrunedReason, conditions.GetReason(e.reconcile("entered"), meta.ReadyCondition))
 	e.absent(e.secretRef("entered"))
+	e.declare("mistyped", onePassword)
+	e.fails("mistyped", v1alpha1.SecretPrunedReason)
 	e.answering("it-was-in-git\n", 0, "set", "entered", "--value", "password")
 	e.Equal(keys{"password": "it-was-in-git"}, e.data("entered"))
 	e.cli(0, "resolve", "given-up", "--take", "record", "--yes")

@@ -40,7 +40,7 @@ func TestSet(t *testing.T) {
 		e.Contains(e.answering("some-bytes-for-it", 1, "set", "shop", "--value", value, "--yes").err, cause)
 	}
 	e.Contains(e.answering("\n", 1, "set", "shop", "--value", "api_key", "--yes").err, "empty")
-	e.Contains(e.answering(strings.Repeat("x", 300<<10), 1, "set", "shop", "--value", "api_key", "--yes").err, "256 KiB")
+	e.Contains(e.answering(strings.Repeat("x", 300<<10), 1, "set", "shop", "--value", "api_key", "--yes").err, "128 KiB")
 	e.Equal(before, e.data("shop"))
 
 	t.Log("An edit is undone with a warning, whose advice takes it.")

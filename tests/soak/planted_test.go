@@ -63,7 +63,7 @@ var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 	{"P2", "backup", "an old record overwrites its copy", "internal/core/backup/recover.go",
 		"if copied == nil {", "if copied == nil || copied.Sequence > stored.Sequence {"},
 	{"P2", "pruned", "a pruned Secret is not adopted", "internal/core/value/pruned.go",
-		"if pruned.Secret == nil {", "if pruned.Secret == nil || d.Stored == nil {"},
+		"if isAdoptable(key) && !e.Knows(key) {", "if isAdoptable(key) && e.Knows(key) {"},
 }
 
 var caught = regexp.MustCompile(`P\d is broken: .*\n.*-replay .*`)

@@ -1208,7 +1208,7 @@ spec:
               conditions:
                 description: |-
                   Conditions holds Ready and, only while true, Reconciling, Stalled, Overlap, SharedEntry,
-                  RollingOut, BackupFailed, PossibleMove and SecretPruned.
+                  RollingOut, BackupFailed and PossibleMove.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1279,6 +1279,13 @@ spec:
                   without success.
                 format: int64
                 type: integer
+              prunedKeys:
+                description: |-
+                  PrunedKeys lists, until the object is Ready, the keys that its Secret lost
+                  before Holdfast could adopt them. No value is generated in their place.
+                items:
+                  type: string
+                type: array
               published:
                 description: Published describes the Secret as it was last written
                   or found up to date.

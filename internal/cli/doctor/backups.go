@@ -18,7 +18,7 @@ var (
 	}
 	waitingCopies = Finding{
 		Severity: Info, Check: backupCopies, Cause: "Backup copies from namespaces that have been deleted",
-		Remedy: "None is needed. They return if Flux brings the namespace back, `holdfast restore` hands them to any other of that name, and they are deleted after --backup-retention.",
+		Remedy: "They return if Flux brings the namespace back, and are deleted after --backup-retention. `holdfast restore` hands them to any other namespace of that name.",
 	}
 )
 
@@ -32,8 +32,8 @@ func (e *exam) backupConditions(obj *v1alpha1.GeneratedSecret, id object.ObjMeta
 	}
 	if conditions.IsTrue(obj, v1alpha1.PossibleMoveCondition) {
 		e.find(Finding{
-			Severity: Warning, Check: possibleMove, Cause: "Objects that look like a move from another namespace, and have new values",
-			Remedy: "If they need the old ones, run `holdfast move` as shown. If not, `holdfast forget` the released Secret.",
+			Severity: Warning, Check: possibleMove, Cause: "Objects that look like a move from another namespace, and lack its values",
+			Remedy: "Run the commands that are shown. Only if nothing needs the other namespace's values, `holdfast forget` the Secret there.",
 		}, id, conditions.GetMessage(obj, v1alpha1.PossibleMoveCondition))
 	}
 }

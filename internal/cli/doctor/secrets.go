@@ -66,7 +66,7 @@ func (e *exam) stamped(ctx context.Context, id object.ObjMetadata, secret *metav
 	}
 	lone := slices.DeleteFunc(slices.Sorted(maps.Keys(stamp.Values)), func(name string) bool { return len(stamp.Values[name].Synced) > 0 })
 	if len(lone) > 0 && e.declared != nil && !e.declared[id] {
-		e.find(loneFinding(len(e.backups.Named(client.ObjectKeyFromObject(secret))) > 0), id, "released: "+strings.Join(lone, ", "))
+		e.find(loneFinding(len(e.backups.Of(client.ObjectKeyFromObject(secret))) > 0), id, "released: "+strings.Join(lone, ", "))
 	}
 	return nil
 }

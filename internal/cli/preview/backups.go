@@ -15,7 +15,10 @@ import (
 
 // shelf returns the backup copies that an object would find, as far as the caller may read them.
 func (c *commit) shelf(ctx context.Context, obj *v1alpha1.GeneratedSecret) (shelf backup.Shelf, err error) {
-	copies, err := c.copiesNamed(ctx, key{Namespace: obj.Namespace, Name: obj.SecretName()})
+	copies, err := c.copiesNamed(ctx, key{Namespace: obj.Namespace, Name: obj.Name})
+	if err == nil && len(copies) == 0 {
+		copies, err = c.copiesNamed(ctx, key{Namespace: obj.Namespace, Name: obj.SecretName()})
+	}
 	if len(copies) == 0 {
 		return shelf, err
 	}
@@ -45,5 +48,5 @@ func (c *commit) isBackedUp(obj *v1alpha1.GeneratedSecret, secret key) bool {
 	if c.deleted[namespaceID(c.backups.Namespace)] != "" {
 		return false
 	}
-	return obj != nil && obj.Status.BackupNamespace != "" || obj == nil && len(c.backups.Named(secret)) > 0
+	return obj != nil && obj.Status.BackupNamespace != "" || obj == nil && len(c.backups.Of(secret)) > 0
 }

@@ -66,7 +66,7 @@ func (o *Outcome) Changes() (changes []Change) {
 		add(Restored, "", "the values come back from the backup copy")
 	}
 	if from := o.Before.Secret; from != "" && from != o.Object.SecretName() {
-		add(Moved, "", "the values come from Secret "+from+", which stays")
+		add(Moved, "", "the values are copied from Secret "+from)
 	}
 	stores, declared := provider.Requests.Of(o.Object).Whereabouts(), map[string]bool{}
 	for _, value := range o.Values {

@@ -166,7 +166,7 @@ func (c *commit) removeSecret(ctx context.Context, metadata *metav1.PartialObjec
 	switch keys := strings.Join(unkept, ", "); {
 	case len(unkept) == 0:
 	case fromGit:
-		c.add(Pruned, secret, "", "%s; Git's history has its data", reason)
+		c.add(Pruned, secret, "", "%s; Git's history has %s", reason, keys)
 	case guard.Replaceable(metadata):
 		c.add(Pruned, secret, "", "%s; its owner can make it again", reason)
 	default:

@@ -55,6 +55,16 @@ func (v view) HeldBy(_ context.Context, holder key, _ sets.Set[string]) (names [
 	return names, nil
 }
 
+// OfLineage returns all of the namespace's Secrets that Holdfast keeps.
+func (v view) OfLineage(_ context.Context, namespace, _ string) (names []string, _ error) {
+	for secret := range v.world.Holders {
+		if secret.Namespace == namespace {
+			names = append(names, secret.Name)
+		}
+	}
+	return names, nil
+}
+
 // Declares goes by the spec alone. An object that names another Secret now would have
 // left its former one by the time that it matters, whatever its status still says.
 func (view) Declares(obj *v1alpha1.GeneratedSecret, secret string) bool {

@@ -55,15 +55,18 @@ func forbiddenIf(err error) (Backups, error) {
 	return Backups{}, err
 }
 
-// Named returns a namespace's copies that have a name as that of their Secret or, if none does, of its object.
+// Of returns the copies of one Secret.
+func (b Backups) Of(secret client.ObjectKey) []backupcopy.Copy {
+	return slices.DeleteFunc(slices.Clone(b.Copies), func(c backupcopy.Copy) bool { return c.Namespace != secret.Namespace || c.Secret != secret.Name })
+}
+
+// Named returns a namespace's copies that have a name as that of their Secret or of its object, with those that a rename has made of them. With no name, it returns all.
 func (b Backups) Named(name client.ObjectKey) []backupcopy.Copy {
-	where := func(is func(backupcopy.Copy) bool) []backupcopy.Copy {
-		return slices.DeleteFunc(slices.Clone(b.Copies), func(c backupcopy.Copy) bool { return c.Namespace != name.Namespace || !is(c) })
+	here, lineages := slices.DeleteFunc(slices.Clone(b.Copies), func(c backupcopy.Copy) bool { return c.Namespace != name.Namespace }), map[string]bool{}
+	for _, c := range here {
+		lineages[c.Lineage] = lineages[c.Lineage] || name.Name == "" || c.Secret == name.Name || c.Holder == name.Name
 	}
-	if bySecret := where(func(c backupcopy.Copy) bool { return c.Secret == name.Name }); len(bySecret) > 0 {
-		return bySecret
-	}
-	return where(func(c backupcopy.Copy) bool { return c.Holder == name.Name })
+	return slices.DeleteFunc(here, func(c backupcopy.Copy) bool { return !lineages[c.Lineage] })
 }
 
 // Whole returns copies with their records.

@@ -78,7 +78,7 @@ const (
 	Current State = "Current"
 	// Released is from a namespace that is still there, where no object declares its Secret.
 	Released State = "Released"
-	// NamespaceGone is kept for the retention.
+	// NamespaceGone is from a namespace that was deleted, though another may have its name. It is kept for the retention.
 	NamespaceGone State = "NamespaceGone"
 )
 
@@ -96,4 +96,14 @@ func StateOf(c backupcopy.Copy, present types.UID) State {
 // PlaceOf returns a copy as a place that has only a record.
 func PlaceOf(c backupcopy.Copy) history.Place {
 	return history.Place{Name: c.Secret, Record: c.AsRecord()}.Decoded()
+}
+
+// Places is PlaceOf for those of some copies that pass a test.
+func Places(copies []backupcopy.Copy, test func(backupcopy.Copy) bool) (places []history.Place) {
+	for _, c := range copies {
+		if test(c) {
+			places = append(places, PlaceOf(c))
+		}
+	}
+	return places
 }

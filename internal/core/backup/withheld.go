@@ -27,16 +27,16 @@ func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
 	return nil
 }
 
-// wouldReplace reports whether a value is about to be made, though a copy may have the bytes that are meant. r is its record, or nil.
+// wouldReplace reports whether a value is about to be made or carried over, though a copy may have the bytes that are meant. r is its record, or nil.
 func wouldReplace(d draft.Draft, name string, c backupcopy.Copy, r *record.Record) bool {
 	state, _ := value.Classify(d, name)
 	if state == value.Absent && (r == nil || c.Secret == d.Target.Name && len(d.Record().Values) == 0) {
 		return true
 	}
-	if r == nil || r.Values[name].Lost() || !state.NeedsNewBytes() {
+	if r == nil || r.Values[name].Lost() || !state.NeedsNewBytes() && d.Carried == nil {
 		return false
 	}
-	// An old backup has been restored, and the rotation that now seems due has been made before.
+	// An old backup has been restored, and the rotation that now seems due has been made before. Or a former Secret's values would be carried over again.
 	ours, theirs := d.Entry(name), r.Values[name]
 	madeBefore := theirs.Revision > ours.Revision || r.Lineage == d.Record().Lineage && theirs.Version > ours.Version
 	return state == value.Absent || madeBefore && isWorthKeeping(theirs)
@@ -45,7 +45,7 @@ func wouldReplace(d draft.Draft, name string, c backupcopy.Copy, r *record.Recor
 func withheld(d draft.Draft, c backupcopy.Copy) *unready.Problem {
 	return unready.Because(v1alpha1.AwaitingRestoreReason,
 		"an earlier namespace of this name had Secret %q, and its values are in a backup copy, so none are generated; they return once the Flux objects that applied "+
-			"that namespace apply this one, or when an administrator runs `holdfast restore %s`; `holdfast forget` gives them up instead", c.Secret, d.Commands.Arguments(""))
+			"that namespace apply this one, or when an administrator runs `holdfast restore %s`; an administrator can also give them up, with `holdfast forget`", c.Secret, d.Commands.Arguments(""))
 }
 
 // Hint adds to a ValueLost that a withheld copy may have the bytes.

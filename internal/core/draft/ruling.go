@@ -130,13 +130,16 @@ func (d Draft) TakeAsides() Draft {
 
 // CloseRulings ends the rulings, once every copy agrees with the record. What has become a value is no longer set aside.
 func (e *Editor) CloseRulings() {
-	e.asides = slices.DeleteFunc(e.asides, func(a record.Aside) bool { return len(a.Data) == 0 || bytes.Equal(a.Data, e.Entry(a.Key).Data) })
+	e.asides = slices.DeleteFunc(e.asides, func(a record.Aside) bool {
+		return len(a.Data) == 0 || bytes.Equal(a.Data, e.Entry(a.Key).Data) || a.From == record.PrunedSide && bytes.Equal(a.Data, e.Live.Data[a.Key])
+	})
 	for i, a := range e.asides {
 		e.asides[i] = withoutRuling(a)
 	}
 }
 
 func withoutRuling(a record.Aside) record.Aside {
+	a.Rejected = a.HasLost() && (a.From == record.BackupSide || a.From == record.PrunedSide) // Only those would be taken up again unasked.
 	a.Ruling, a.RuledAt, a.Deferred = Undecided, 0, false
 	return a
 }

@@ -8,10 +8,13 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/core/prose"
+	"github.com/holdfast-dev/holdfast/internal/core/when"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
@@ -68,14 +71,16 @@ func importAside(live, exported *record.Record, now time.Time) *record.Record {
 	if live != nil {
 		next = live.Clone()
 	}
-	before := len(next.SetAside)
+	added := false
 	for _, name := range dict.Keys(exported.Values) {
 		data := exported.Values[name].Data
-		if len(data) > 0 && !bytes.Equal(data, next.Values[name].Data) && !record.NewestAside(next.SetAside, name, record.BackupSide).Is(name, data) {
-			next.SetAside = append(next.SetAside, record.Aside{Key: name, Data: data, From: record.BackupSide, At: now.UTC()})
+		last := record.NewestAside(next.SetAside, name, record.BackupSide)
+		isWaiting := last.Is(name, data) && !last.HasLost() && !last.At.Before(next.Values[name].CreatedAt)
+		if len(data) > 0 && !bytes.Equal(data, next.Values[name].Data) && !isWaiting {
+			next.SetAside, added = withNewest(next.SetAside, record.Aside{Key: name, Data: data, From: record.BackupSide, At: when.Later(now.UTC(), next.Values[name].CreatedAt)}), true
 		}
 	}
-	if len(next.SetAside) == before {
+	if !added {
 		return nil
 	}
 	return next
@@ -90,6 +95,12 @@ func Offer(obj *v1alpha1.GeneratedSecret, place Place, aside record.Aside, linea
 	next := cmp.Or(m.Stored, m.Merged, &record.Record{Labels: obj.Spec.Secret.RecordLabels, Header: record.Header{
 		Format: record.Format, Lineage: cmp.Or(obj.Status.Published.Lineage, lineage), Sequence: 1, Secret: place.Name, Holder: obj.Name,
 	}}).Clone()
-	next.SetAside = append(slices.DeleteFunc(next.SetAside, func(a record.Aside) bool { return a.Is(aside.Key, aside.Data) }), aside)
+	if next.SetAside = withNewest(next.SetAside, aside); len(next.Encode()) > corev1.MaxSecretSize {
+		return nil, fmt.Errorf("record %q has no room for these bytes; `holdfast describe` lists what `holdfast forget` could drop", record.Name(place.Name))
+	}
 	return next, nil
+}
+
+func withNewest(asides []record.Aside, aside record.Aside) []record.Aside {
+	return append(slices.DeleteFunc(asides, func(a record.Aside) bool { return a.Is(aside.Key, aside.Data) }), aside)
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -63,4 +64,60 @@ func Latest(places []Place, name string) (latest Place, found bool) {
 		}
 	}
 	return latest, found
+}
+
+// IsAbroad reports whether the place is in another namespace.
+func (p Place) IsAbroad() bool { return strings.Contains(p.Name, "/") }
+
+// LastOf returns, of the places that carry on a place's lineage, the one that the values have last been in. Of two equals it is the earlier in the list.
+func LastOf(place Place, others []Place) Place {
+	for _, other := range others {
+		if r := other.Stored(); r != nil && r.Lineage == place.Stored().Lineage && r.Sequence > place.Stored().Sequence {
+			place = other
+		}
+	}
+	return place
+}
+
+// Move returns the record that brings a Portable one's values to a place, as Import does. What
+// an earlier move has left there gives way, if the values have only changed elsewhere since.
+func Move(place Place, moving *record.Record, now time.Time) (*record.Record, error) {
+	live, err := place.Values()
+	if err == nil && live != nil && live.Lineage == moving.Lineage && MovedOn(moving, live) && !MovedOn(live, moving) {
+		next := live.Clone()
+		for _, name := range dict.Keys(moving.Values) {
+			if old, theirs := live.Values[name], moving.Values[name]; Compare(old, theirs) == Behind {
+				next.Values[name] = theirs
+				for _, data := range [][]byte{old.Previous, old.Data} {
+					if len(data) > 0 && !next.Has(name, data) {
+						next.SetAside = append(next.SetAside, record.Aside{Key: name, Data: data, From: record.RecordSide, At: now.UTC()})
+					}
+				}
+			}
+		}
+		next.Sequence, next.RenamedFrom = max(live.Sequence, moving.Sequence)+1, moving.RenamedFrom
+		return next, nil
+	}
+	next, err := Import(place, moving, now)
+	if next == nil && live != nil && live.RenamedFrom != moving.RenamedFrom {
+		next = live.Clone()
+	}
+	if next != nil && next.RenamedFrom != moving.RenamedFrom {
+		next.Sequence, next.RenamedFrom = next.Sequence+1, moving.RenamedFrom
+	}
+	return next, err
+}
+
+// Narrowed returns a stored spec's consent without what the present one has withdrawn, and whether that is anything that a move goes by.
+func Narrowed(last, present *v1alpha1.ShareWith) (*v1alpha1.ShareWith, bool) {
+	if last == nil || last.Keys != nil {
+		return last, false
+	}
+	present = cmp.Or(present, &v1alpha1.ShareWith{})
+	next := last.DeepCopy()
+	next.Namespaces = slices.DeleteFunc(next.Namespaces, func(name string) bool { return !slices.Contains(present.Namespaces, name) })
+	if len(next.Namespaces) > 0 {
+		next.Keys = present.Keys
+	}
+	return next, len(next.Namespaces) < len(last.Namespaces) || next.Keys != nil
 }

@@ -58,10 +58,12 @@ func (r Resolution) Names(s *spec.Spec, key string) bool {
 
 // Takes returns the set-aside bytes that the order takes if there is no conflict. An edit is taken only by
 // name, and only if it is later than the value, so that giving the order twice does not bring back an older one.
+// A backup's bytes need the name only if the value has changed since, or someone has ruled against them.
 func (r Resolution) Takes(s *spec.Spec, from *record.Record) (taken []record.Aside) {
 	for _, name := range s.Names {
 		a, entry, named := record.NewestAside(from.SetAside, name, r.Take), from.Values[name], r.Names(s, name)
-		wanted := r.Take == record.SecretSide && named && !a.At.Before(entry.CreatedAt) || r.Take == record.BackupSide && (named || r.Value == Everything)
+		isLater := !a.At.Before(entry.CreatedAt)
+		wanted := r.Take == record.SecretSide && named && isLater || r.Take == record.BackupSide && (named || r.Value == Everything && isLater && !a.HasLost())
 		if wanted && len(a.Data) > 0 && !bytes.Equal(a.Data, entry.Data) && !s.IsRead(name) && !s.IsIssued(name) {
 			taken = append(taken, a)
 		}

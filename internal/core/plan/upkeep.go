@@ -1,17 +1,21 @@
 package plan
 
 import (
+	"encoding/json"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/credential"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/input"
 	"github.com/holdfast-dev/holdfast/internal/core/publish"
 	"github.com/holdfast-dev/holdfast/internal/core/report"
 	"github.com/holdfast-dev/holdfast/internal/core/stage"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/core/value"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // A commit adds a value whose input is missing, and nobody notices for a month. Pods still run with the Secret
@@ -48,7 +52,7 @@ func (p progress) keepUp(f Facts) progress {
 
 // lookAfter decides the upkeep. It leaves the action nil if there is none to be had.
 func (p progress) lookAfter(f Facts, last lastGood) progress {
-	d, _ := value.Follow(p.draft) // The keys in conflict stay as they are.
+	d, _ := value.Follow(withdrawConsent(p.draft, f.Object.Spec.ShareWith)) // The keys in conflict stay as they are.
 	p.draft, p.collected = credential.Collect(d, f.Issuing.Results)
 	if p.collected {
 		if _, next, problem := p.draft.Seal(); problem == nil {
@@ -83,6 +87,19 @@ func (p progress) lookAfter(f Facts, last lastGood) progress {
 		return p.do(nil) // It would be more than putting the Secret back.
 	}
 	return p
+}
+
+// withdrawConsent takes out of the record's spec the consent to a move that the present one no longer gives. Once the object is pruned, that spec is all there is.
+func withdrawConsent(d draft.Draft, present *v1alpha1.ShareWith) draft.Draft {
+	last, _ := d.Record().LastSpec()
+	narrowed, withdrawn := history.Narrowed(last.ShareWith, present)
+	if !withdrawn {
+		return d
+	}
+	e := d.Edit()
+	last.ShareWith = narrowed
+	e.Update(func(r *record.Record) { r.Spec, _ = json.Marshal(last) }) // It was decoded from JSON.
+	return e.Draft
 }
 
 // renew replaces what would expire. What is asked of an issuer comes from the present spec alone.

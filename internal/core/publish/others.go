@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
+	"github.com/holdfast-dev/holdfast/internal/core/prose"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
@@ -33,7 +35,21 @@ func referOthers(e *draft.Editor, content Content, diff difference) *unready.Pro
 		return unready.Conflict("spec.secret.template.%s would change a key that Secret %q already has; make the template give the same text, declare the key as existing, or run %s to write it and keep the old text",
 			clashes[0], e.Target.Name, e.Commands.Resolve(record.RecordSide, clashes...))
 	}
-	return checkMetadata(e.Draft, diff.desired.Annotations)
+	return cmp.Or(referPruned(e, diff), checkMetadata(e.Draft, diff.desired.Annotations))
+}
+
+// referPruned refuses to bring a key of a pruned Secret back with other bytes.
+func referPruned(e *draft.Editor, diff difference) *unready.Problem {
+	clashes := slices.DeleteFunc(slices.Clone(diff.changed), func(key string) bool {
+		was := record.NewestAside(e.Asides(), key, record.PrunedSide)
+		differs := len(was.Data) > 0 && !bytes.Equal(was.Data, diff.desired.Data[key]) && !was.Rejected && !e.Wrote(key)
+		return !differs || e.Refer(draft.Dispute{Key: key, From: record.PrunedSide, Data: was.Data}, record.RecordSide) != draft.Undecided
+	})
+	if len(clashes) == 0 {
+		return nil
+	}
+	return unready.Conflict("Secret %q had other bytes for %s when it was pruned, which are set aside; make the spec give the same, declare the key as existing, or run %s to write the new ones",
+		e.Target.Name, prose.Quote(clashes...), e.Commands.Resolve(record.RecordSide, clashes...))
 }
 
 func checkMetadata(d draft.Draft, annotations map[string]string) *unready.Problem {

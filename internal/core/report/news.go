@@ -38,8 +38,15 @@ func News(d draft.Draft, w *publish.SecretWrite) string {
 	if len(w.SetAside) > 0 {
 		parts = append(parts, "set aside the bytes that it found in "+prose.Quote(w.SetAside...))
 	}
+	if left := undeclaredPruned(d); len(left) > 0 && d.Stamp == nil {
+		parts = append(parts, "set aside "+prose.Quote(left...)+", which the pruned Secret had and which is adopted if it is declared")
+	}
 	if edits := UndoneEdits(d, w); len(edits) > 0 {
-		advice := "to use that edit, run " + d.Commands.Resolve(record.SecretSide, edits[0])
+		commands := make([]string, len(edits))
+		for i, key := range edits {
+			commands[i] = d.Commands.Resolve(record.SecretSide, key)
+		}
+		advice := "to use that edit, run " + prose.FirstFew(commands, " and ")
 		if !d.Spec.IsLocked(edits[0]) {
 			advice += fmt.Sprintf("; `holdfast set %s` is the way to enter a value", d.Commands.Arguments(edits[0]))
 		}
@@ -50,6 +57,15 @@ func News(d draft.Draft, w *publish.SecretWrite) string {
 		action = "created"
 	}
 	return fmt.Sprintf("Secret %q %s: %s", d.Target.Name, action, strings.Join(parts, "; "))
+}
+
+func undeclaredPruned(d draft.Draft) (keys []string) {
+	for _, a := range d.Asides() {
+		if a.From == record.PrunedSide && !d.Spec.HasKey(a.Key) && len(d.Status.Values) == 0 {
+			keys = append(keys, a.Key)
+		}
+	}
+	return keys
 }
 
 // UndoneEdits returns the values of which a write undoes an edit that someone may have meant.

@@ -110,6 +110,13 @@ func (c *cluster) HeldBy(_ context.Context, holder client.ObjectKey, _ sets.Set[
 	return names, nil
 }
 
+func (c *cluster) OfLineage(_ context.Context, namespace, _ string) (names []string, _ error) {
+	for _, place := range c.places(namespace) {
+		names = append(names, place.Name)
+	}
+	return names, nil
+}
+
 func (*cluster) Declares(obj *v1alpha1.GeneratedSecret, secret string) bool {
 	return (obj.SecretName() == secret || obj.Status.Published.SecretName == secret) && obj.DeletionTimestamp.IsZero()
 }

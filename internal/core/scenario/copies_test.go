@@ -47,7 +47,7 @@ func (c *cluster) uidOf(namespace string) types.UID {
 
 func (c *cluster) copiesNamed(_ context.Context, name client.ObjectKey) (copies []backupcopy.Copy, _ error) {
 	for _, key := range dict.Keys(c.copies) {
-		if held, _ := backupcopy.Read(c.copies[key]); held.Namespace == name.Namespace && (held.Secret == name.Name || held.Holder == name.Name) {
+		if held, _ := backupcopy.Read(c.copies[key]); held.Namespace == name.Namespace && (name.Name == "" || held.Secret == name.Name || held.Holder == name.Name) {
 			copies = append(copies, held)
 		}
 	}
@@ -122,7 +122,7 @@ func (w *world) prune(c command) {
 	key := w.key(c.name())
 	w.pruned[key] = value.Pruned{Secret: w.secrets[key]}
 	if c.HasArg("compacted") {
-		w.pruned[key] = value.Pruned{Unreadable: true, Keys: dict.Keys(w.secrets[key].Data)}
+		w.pruned[key] = value.Pruned{Unreadable: dict.Keys(w.secrets[key].Data)}
 	}
 	delete(w.secrets, key)
 	delete(w.appliers, key)

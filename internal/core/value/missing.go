@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
@@ -56,6 +57,13 @@ func lostProblem(d draft.Draft, stores replica.Stores, names ...string) *unready
 // CheckAbsent reports the values that are Absent and may not be generated.
 func CheckAbsent(d draft.Draft) (draft.Draft, *unready.Problem) {
 	absent := d.Spec.Where(func(name string) bool { return !d.Knows(name) })
+	// Values that an earlier stay in this namespace has left are no stand-in for those that are to move here.
+	source, moves := history.MovedFrom(d.Object)
+	if moves && len(d.Status.Values) == 0 && d.Record().RenamedFrom != d.Spec.RenamedFrom && !slices.ContainsFunc(d.Former, history.Place.IsAbroad) && (len(absent) > 0 || d.Stored != nil && d.Stored.Digest != "") {
+		return d, unready.Because(v1alpha1.ValueMissingReason,
+			"spec.renamedFrom: %s has not handed its values over, if it exists; its spec.shareWith must list this namespace by name and set no keys, and hidden values follow only once it is pruned; "+
+				"otherwise run `holdfast move %s -n %s --to-namespace %s`, or remove the field to go on without them", source, source.Name, source.Namespace, d.Object.Namespace)
+	}
 	if len(absent) == 0 {
 		return d, nil
 	}
@@ -72,14 +80,10 @@ func CheckAbsent(d draft.Draft) (draft.Draft, *unready.Problem) {
 			missing = append(missing, name)
 		}
 	}
-	switch source, moves := history.MovedFrom(d.Object); {
+	switch {
 	case len(encrypted) > 0:
 		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "Secret %q holds SOPS ciphertext in %s; have Flux decrypt it, or run %s to generate a new value and keep the ciphertext",
 			d.Target.Name, prose.Quote(encrypted...), d.Commands.Resolve(record.RecordSide, encrypted...))
-	case len(missing) > 0 && d.RenameUnmet && moves:
-		return e.Draft, unready.Because(v1alpha1.ValueMissingReason,
-			"spec.renamedFrom: %s has not handed its values over, if it exists; its spec.shareWith must list this namespace by name and set no keys, and hidden values follow only once it is pruned; "+
-				"otherwise run `holdfast move %s -n %s --to-namespace %s`, or remove the field to generate %s", source, source.Name, source.Namespace, d.Object.Namespace, prose.Quote(missing...))
 	case len(missing) > 0 && d.RenameUnmet:
 		return e.Draft, unready.Because(v1alpha1.ValueMissingReason, "spec.renamedFrom: no Secret or record goes by the name %q; correct the name, restore them, or remove the field to generate %s",
 			d.Spec.RenamedFrom, prose.Quote(missing...))

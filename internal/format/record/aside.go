@@ -17,6 +17,8 @@ const (
 	BackupSide Side = "backup"
 	// CommandSide has the bytes that `holdfast set` was given, until they are the value.
 	CommandSide Side = "command"
+	// PrunedSide has the keys of a Secret that was pruned before they had been adopted.
+	PrunedSide Side = "pruned Secret"
 )
 
 // Sides lists those that can win a conflict.
@@ -35,10 +37,15 @@ type Aside struct {
 	// has followed. RuledAt is the record's sequence when they did.
 	Ruling  Side  `json:"ruling,omitempty"`
 	RuledAt int64 `json:"ruledAt,omitempty"`
+	// Rejected is true once a ruling against them has been carried out.
+	Rejected bool `json:"rejected,omitempty"`
 }
 
 // Is reports whether the aside is of these bytes under this key.
 func (a Aside) Is(key string, data []byte) bool { return a.Key == key && bytes.Equal(a.Data, data) }
+
+// HasLost reports whether someone has ruled against the bytes.
+func (a Aside) HasLost() bool { return a.Rejected || a.Ruling != "" && a.Ruling != a.From }
 
 // Has reports whether the record has these bytes for a key, as its value or otherwise.
 func (r *Record) Has(key string, data []byte) bool {

@@ -35,8 +35,11 @@ type Keeper struct {
 	opening opening
 }
 
-// Named returns, from the cache, a namespace's copies that have a name as that of their Secret or of its object.
+// Named returns, from the cache, a namespace's copies that have a name as that of their Secret or of its object, or with no name all.
 func (k *Keeper) Named(ctx context.Context, name client.ObjectKey) ([]backupcopy.Copy, error) {
+	if name.Name == "" {
+		return k.find(ctx, caches.CopiesFrom(name.Namespace))
+	}
 	return k.find(ctx, caches.CopiesNamed(name))
 }
 

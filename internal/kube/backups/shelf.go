@@ -29,6 +29,7 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 		return backup.Shelf{}, nil
 	}
 	shelf := backup.Shelf{Namespace: k.Namespace, Labels: k.labels(), Trouble: k.Open(ctx)}
+	places = slices.DeleteFunc(slices.Clone(places), history.Place.IsAbroad)
 	here, copies, err := k.read(ctx, k.Client, namespace, obj, places)
 	if err != nil {
 		return shelf, err

@@ -1,6 +1,7 @@
 package caches
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -53,6 +54,18 @@ func (s *Set) holdsNamesake(ctx context.Context, holder client.ObjectKey) (bool,
 		client.IgnoreNotFound(s.Objects.Get(ctx, client.ObjectKey{Namespace: holder.Namespace, Name: record.Name(holder.Name)}, rec)),
 		client.IgnoreNotFound(s.Secrets.Metadata.Get(ctx, holder, stamped)))
 	return headerOf(rec).Holder == holder.Name || headerOf(asSecret(stamped)).Holder == holder.Name || maps.Equal(stamped.Annotations, plainStamp), err
+}
+
+// OfLineage implements gather.Index. Only a move asks, so there is no index for it.
+func (s *Set) OfLineage(ctx context.Context, namespace, lineage string) (names []string, _ error) {
+	var records corev1.SecretList
+	err := s.Objects.List(ctx, &records, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+	for i := range records.Items {
+		if stored := &records.Items[i]; record.IsName(stored.Name) && bytes.Contains(stored.Data[record.Key], []byte(lineage)) {
+			names = append(names, record.SecretOf(stored))
+		}
+	}
+	return names, err
 }
 
 // Declaring implements gather.Index.

@@ -40,6 +40,8 @@ type Reader interface {
 type Index interface {
 	// HeldBy returns the names of the Secrets whose record or stamp an object wrote. It may leave out those that are known.
 	HeldBy(ctx context.Context, holder client.ObjectKey, known sets.Set[string]) ([]string, error)
+	// OfLineage returns the names of the Secrets in a namespace whose records may have a lineage.
+	OfLineage(ctx context.Context, namespace, lineage string) ([]string, error)
 	// Declares reports whether an object counts as declaring a Secret of its namespace.
 	Declares(obj *v1alpha1.GeneratedSecret, secret string) bool
 	// Declaring returns the objects that declare a Secret, sorted by name. The slice is the caller's, but the objects must not be changed.
@@ -56,7 +58,7 @@ type Index interface {
 type Gatherer struct {
 	Reader Reader
 	Index  Index
-	// Backups, unless nil, returns a namespace's backup copies that have a name as that of their Secret or of its object.
+	// Backups, unless nil, returns a namespace's backup copies that have a name as that of their Secret or of its object, or with no name all.
 	Backups func(ctx context.Context, name client.ObjectKey) ([]backupcopy.Copy, error)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/backup"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 )
 
 // abroad returns the place in another namespace that spec.renamedFrom names, if that consents to the move.
@@ -19,31 +20,57 @@ func (g Gatherer) abroad(ctx context.Context, obj *v1alpha1.GeneratedSecret, sou
 	}
 	nobody := &v1alpha1.GeneratedSecret{}
 	nobody.Namespace = source.Namespace
-	places, err := g.FormerPlaces(ctx, nobody, source.Name)
+	live, err := g.FormerPlaces(ctx, nobody, source.Name)
 	if err != nil {
 		return nil, err
 	}
-	places = slices.DeleteFunc(places, func(place history.Place) bool { return place.Stored() == nil })
-	if len(places) == 0 {
-		copies, err := g.copiesNamed(ctx, source)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range copies {
-			places = append(places, backup.PlaceOf(c))
-		}
+	copies, err := g.copiesNamed(ctx, client.ObjectKey{Namespace: source.Namespace})
+	if err != nil {
+		return nil, err
 	}
-	place, found := history.Latest(places, source.Name)
+	place, found := history.Latest(live, source.Name)
+	if !found {
+		place, found = history.Latest(backup.Places(copies, func(c backupcopy.Copy) bool { return c.Secret == source.Name || c.Holder == source.Name }), source.Name)
+	}
 	if !found {
 		return nil, nil
 	}
-	// As for a reader, the holder is read last, so that no value is seen with a consent that had been withdrawn.
-	holder, err := g.Reader.Object(ctx, client.ObjectKey{Namespace: source.Namespace, Name: place.Holder()})
-	if holder != nil && !g.Index.Declares(holder, place.Name) {
-		holder = nil
+
+	// What a rename has left behind has the values that are still in use, and a consent that may have been withdrawn since.
+	lineage := place.Stored().Lineage
+	names, err := g.Index.OfLineage(ctx, source.Namespace, lineage)
+	if err != nil {
+		return nil, err
 	}
+	for _, name := range names {
+		other, err := Copies(ctx, g.Reader, client.ObjectKey{Namespace: source.Namespace, Name: name})
+		if err != nil {
+			return nil, err
+		}
+		live = append(live, other.Decoded())
+	}
+	place = history.LastOf(place, append(live, backup.Places(copies, func(c backupcopy.Copy) bool { return c.Lineage == lineage })...))
+	holder, err := g.userOf(ctx, source.Namespace, place)
 	if err != nil || !history.Consents(place.Stored(), holder, obj.Namespace) {
 		return nil, err
 	}
 	return []history.Place{history.Abroad(source, place.Stored())}, nil
+}
+
+// userOf returns the live object that declares a place, or nil. As for a reader it is read last, so that no value is seen with a consent that had been withdrawn.
+func (g Gatherer) userOf(ctx context.Context, namespace string, place history.Place) (*v1alpha1.GeneratedSecret, error) {
+	declaring, err := g.Index.Declaring(ctx, client.ObjectKey{Namespace: namespace, Name: place.Name})
+	if err != nil {
+		return nil, err
+	}
+	names := []string{place.Holder()}
+	for _, obj := range declaring {
+		names = append(names, obj.Name)
+	}
+	for _, name := range slices.Compact(names) {
+		if user, err := g.Reader.Object(ctx, client.ObjectKey{Namespace: namespace, Name: name}); err != nil || user != nil && g.Index.Declares(user, place.Name) {
+			return user, err
+		}
+	}
+	return nil, nil
 }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
-	"github.com/fluxcd/pkg/runtime/conditions"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -53,12 +53,21 @@ func NewFinder(deletions *Deletions, metadata, apiReader client.Reader) *Finder 
 
 // Find returns an object's Secret as it was, if it may have lost keys that Holdfast never saw. It makes
 // no request unless there is a sign of that, or Flux applied the object while the controller was not watching.
-func (f *Finder) Find(ctx context.Context, obj *v1alpha1.GeneratedSecret, target history.Place) (value.Pruned, error) {
-	key, stored := client.ObjectKey{Namespace: obj.Namespace, Name: target.Name}, target.Stored()
+func (f *Finder) Find(ctx context.Context, obj *v1alpha1.GeneratedSecret, target history.Place) (pruned value.Pruned, err error) {
 	if target.Secret != nil {
-		return f.findKeys(ctx, obj, target)
+		pruned, err = f.findKeys(ctx, obj, target)
+	} else {
+		pruned, err = f.findSecret(ctx, obj, target)
 	}
-	if len(obj.Status.Values) > 0 || stored != nil && stored.Digest != "" {
+	if pruned.Secret == nil && pruned.Unreadable == nil {
+		pruned.Unreadable = obj.Status.PrunedKeys // An earlier reconcile saw it.
+	}
+	return pruned, err
+}
+
+func (f *Finder) findSecret(ctx context.Context, obj *v1alpha1.GeneratedSecret, target history.Place) (value.Pruned, error) {
+	key, stored := client.ObjectKey{Namespace: obj.Namespace, Name: target.Name}, target.Stored()
+	if obj.Status.Published.SecretName == target.Name || stored != nil && stored.Digest != "" {
 		return value.Pruned{}, nil
 	}
 	if err := f.Metadata.Get(ctx, key, secrets.Metadata()); !apierrors.IsNotFound(err) {
@@ -66,9 +75,6 @@ func (f *Finder) Find(ctx context.Context, obj *v1alpha1.GeneratedSecret, target
 	}
 	if pruned, seen, err := f.seenToGo(ctx, obj, key); seen {
 		return pruned, err
-	}
-	if conditions.IsTrue(obj, v1alpha1.SecretPrunedCondition) { // An earlier run of the controller saw the deletion.
-		return value.Pruned{Unreadable: true}, nil
 	}
 	if inventory.HasFluxLabels(obj) && !obj.CreationTimestamp.After(*f.Deletions.since.Load()) {
 		return f.once(question{obj.UID, key.Name, 0}, func() (value.Pruned, error) { return f.search(ctx, key, versionOf(obj)) })
@@ -111,16 +117,27 @@ func (f *Finder) findKeys(ctx context.Context, obj *v1alpha1.GeneratedSecret, ta
 	if pruned, seen, err := f.seenToGo(ctx, obj, client.ObjectKeyFromObject(target.Secret)); seen { // As under force, it was created anew.
 		return pruned, err
 	}
-	version := versionOf(target.Secret)
-	return f.once(question{obj.UID, target.Name, version}, func() (value.Pruned, error) {
-		earlier, err := f.at(ctx, client.ObjectKeyFromObject(target.Secret), version-1)
-		if earlier == nil || earlier.UID != target.Secret.UID {
+	return f.once(question{obj.UID, target.Name, versionOf(target.Secret)}, func() (value.Pruned, error) { return f.beforeLastApply(ctx, target.Secret) })
+}
+
+// beforeLastApply returns the keys that Flux applied before it last changed which it does. Others may have written the Secret since.
+func (f *Finder) beforeLastApply(ctx context.Context, secret *corev1.Secret) (value.Pruned, error) {
+	const mostVersions = 10
+	applied := func(s *corev1.Secret) []string {
+		live := ownership.Of(s, nil)
+		return dict.Where(s.Data, func(key string, _ []byte) bool { return live.FluxManages(key) })
+	}
+	for earlier, i := secret, 0; i < mostVersions; i++ {
+		var err error
+		if earlier, err = f.at(ctx, client.ObjectKeyFromObject(secret), versionOf(earlier)-1); earlier == nil || earlier.UID != secret.UID {
 			return value.Pruned{}, ignoreCompacted(err)
 		}
-		applied := ownership.Of(earlier.DeepCopy(), nil)
-		maps.DeleteFunc(earlier.Data, func(key string, _ []byte) bool { return !applied.FluxManages(key) })
-		return value.Pruned{Secret: earlier}, nil
-	})
+		if keys := applied(earlier); !slices.Equal(keys, applied(secret)) {
+			maps.DeleteFunc(earlier.Data, func(key string, _ []byte) bool { return !slices.Contains(keys, key) || secret.Data[key] != nil })
+			return value.Pruned{Secret: earlier}, nil
+		}
+	}
+	return value.Pruned{}, nil
 }
 
 // before reads a Secret whose deletion the watch has seen.
@@ -130,7 +147,7 @@ func (f *Finder) before(ctx context.Context, key client.ObjectKey, d deletion) (
 	}
 	secret, err := f.at(ctx, key, d.version-1)
 	if errors.Is(err, errCompacted) {
-		return value.Pruned{Unreadable: true, Keys: d.keys}, nil
+		return value.Pruned{Unreadable: d.keys}, nil
 	} else if secret == nil || !Matters(secret) {
 		return value.Pruned{}, err
 	}

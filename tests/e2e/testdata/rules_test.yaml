@@ -92,6 +92,16 @@ tests:
             exp_annotations: {summary: "An IssuedCredential in namespace shop is GivenUp, and may still work at its provider."}
   - interval: 1m
     input_series:
+      - {series: 'holdfast_backup_failed_generatedsecrets{namespace="shop"}', values: 2+0x30}
+    alert_rule_test:
+      - {alertname: HoldfastBackupFailing, eval_time: 10m, exp_alerts: []}
+      - alertname: HoldfastBackupFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {namespace: shop, severity: warning}
+            exp_annotations: {summary: "Values in namespace shop have no up-to-date backup copy, and would go with that namespace."}
+  - interval: 1m
+    input_series:
       - {series: 'holdfast_backend_call_duration_seconds_count{service="vault",call="read",outcome="failed"}', values: 0+3x60}
       - {series: 'holdfast_backend_call_duration_seconds_count{service="vault",call="read",outcome="answered"}', values: 0+1x60}
       - {series: 'holdfast_backend_call_duration_seconds_count{service="postgres",call="read",outcome="failed"}', values: 0+1x60}
