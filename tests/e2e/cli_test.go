@@ -238,6 +238,8 @@ func TestExportToANewCluster(t *testing.T) {
 	t.Log("An import fills a lost value, and takes back no rotation.")
 	e.cli(0, "rotate", "db", "--value", "p", "--yes")
 	rotated := e.data("db")
+	fresh.controller.Kill()
+	fresh.controller = fresh.run(cluster.Controller{Args: []string{"--backup-namespace="}})
 	e.delete(e.recordRef("db"))
 	e.fails("db", v1alpha1.ValueLostReason)
 	e.Contains(e.cli(4, "export", "-r", recipient, "-f", export).err, `"h" of GeneratedSecret`)

@@ -34,7 +34,7 @@ func TestDemoTellsItsStoryAndCleansUpOnInterrupt(t *testing.T) {
 	}
 	require.NoError(t, cmd.Wait(), story.String())
 
-	require.Equal(t, 4, strings.Count(story.String(), "The password is still"))
+	require.Equal(t, 5, strings.Count(story.String(), "The password is still"))
 	for _, part := range []string{"$ holdfast doctor", "$ holdfast plan", "The password changed once"} {
 		require.Contains(t, story.String(), part)
 	}

@@ -235,14 +235,13 @@ func TestPlanForeseesTheLossOfOthersSecrets(t *testing.T) {
 	e.planned(files{"apps/adopt.yaml": manifest("sops", onePassword)}, "adopted sops/password")
 	e.planned(files{"apps/sops.yaml": ""})
 
-	t.Log("Leaving SOPS in one commit is a race, which Holdfast loses if it is slow.")
-	commit, predicted := e.foresee(files{"apps/hasty.yaml": manifest("hasty", onePassword)}, "lost hasty")
-	e.Contains(predicted[0].Detail, "commit the GeneratedSecret first")
+	t.Log("Leaving SOPS in one commit keeps the value, also if Holdfast is slow.")
+	commit, _ := e.foresee(files{"apps/hasty.yaml": manifest("hasty", onePassword)}, "adopted hasty/password")
 	e.whileDown(func() {
 		e.NoError(e.c.Fetch(ctx, e.ns, commit))
 		e.sync("apps")
 	})
-	e.NotEqual(planted, e.data(e.ready("hasty").SecretName())["password"])
+	e.Equal(planted, e.data(e.ready("hasty").SecretName())["password"])
 }
 
 func TestPlanForeseesTheLossOfKeysAndSaysWhatItCannot(t *testing.T) {
@@ -268,7 +267,7 @@ func TestPlanForeseesTheLossOfKeysAndSaysWhatItCannot(t *testing.T) {
 		"apps/split.yaml": secretManifest("split", "", "stringData: {a: stays}"), "apps/b.yaml": manifest("split", `{values: {b: {password: {}}}}`),
 		"apps/store.yaml": manifest("store", `{values: {a: {uuid: {}}}, stores: [{backendRef: {name: nope}, key: x}]}`),
 		"apps/leak.yaml":  manifest("leak", `{values: {a: {uuid: {}}}, secret: {template: {t: "{{ ${PW} }}"}}}`),
-	}, "lost split/b", "blocked store", "blocked leak")
+	}, "adopted split/b", "blocked store", "blocked leak")
 	e.foresee(files{"apps/leak.yaml": manifest("leak", `{values: {a: {uuid: {}}}, interval: "${PW}"}`)}, "blocked leak")
 	e.noLeaks(planted)
 

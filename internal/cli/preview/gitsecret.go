@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,12 +46,14 @@ func (c *commit) applySecret(ctx context.Context, name key, u *unstructured.Unst
 		c.loseKeys(place, next, recreated)
 	}
 
+	const applier = "kustomize-controller"
 	owned := map[string]struct{}{}
 	for key := range inGit {
 		owned["f:"+key] = struct{}{}
 	}
 	fields, _ := json.Marshal(map[string]any{"f:data": owned}) // Plain data cannot fail.
-	next.ManagedFields = append(next.ManagedFields, metav1.ManagedFieldsEntry{Manager: "kustomize-controller", FieldsV1: metav1.NewFieldsV1(string(fields))})
+	next.ManagedFields = slices.DeleteFunc(next.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == applier })
+	next.ManagedFields = append(next.ManagedFields, metav1.ManagedFieldsEntry{Manager: applier, FieldsV1: metav1.NewFieldsV1(string(fields))})
 	place.Secret, c.touched[name] = next, true
 	c.Put(name.Namespace, place)
 	return nil

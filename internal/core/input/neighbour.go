@@ -34,7 +34,8 @@ func (n Neighbour) published(catalogue spec.Catalogue, key string, crossNamespac
 	c := place.Copies()
 	if last.SecretName != n.Secret.Name {
 		last = v1alpha1.Published{}
-	} else if place.IsCopy() {
+	}
+	if place.IsCopy() {
 		c.Stamp = nil
 	}
 	_, isTemplate := n.Owner.Spec.Secret.Template[key]

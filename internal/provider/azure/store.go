@@ -10,11 +10,13 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-dev/holdfast/backend"
@@ -72,13 +74,19 @@ func (s *store) whyMissing(ctx context.Context, key string) error {
 	return &backend.Error{Kind: backend.Deleted, Message: "is soft-deleted", Owner: ptr.Deref(deleted.Tags[ownerTag], "")}
 }
 
-// Recover implements backend.Recoverer.
+// Recover implements backend.Recoverer. It waits for the secret, whose name reads as free while Azure is recovering it.
 func (s *store) Recover(ctx context.Context, key string) error {
 	_, err := s.client.RecoverDeletedSecret(ctx, key, nil)
-	if err = translate(err); backend.KindOf(err) == backend.NotFound {
-		return connect.ErrConflict // Someone else has.
+	if err = translate(err); err != nil && backend.KindOf(err) != backend.NotFound { // Not found: someone else has begun.
+		return err
 	}
-	return err
+	return wait.PollUntilContextCancel(ctx, time.Second/2, false, func(ctx context.Context) (bool, error) {
+		_, err := s.get(ctx, key, "")
+		if backend.KindOf(err) == backend.NotFound {
+			return false, nil
+		}
+		return true, err
+	})
 }
 
 func (s *store) Write(ctx context.Context, key string, entry backend.Entry, expected string) (backend.Entry, error) {
