@@ -149,6 +149,7 @@ func TestBackupCopies(t *testing.T) {
 		p, _, _ := app.withGrafana(directly)
 		backend, admin := get(app, &v1alpha1.SecretBackend{ObjectMeta: app.meta("issuer")}), get(app, app.secretRef("admin"))
 		data := app.publish("db", p.spec("shop", "", ""))
+		app.awaitCredentials("db", inUse)
 		report := &v1alpha1.IssuedCredential{ObjectMeta: e.at(cluster.Namespace).meta(app.credentialID())}
 		app.deleteNamespace()
 		app.NoError(e.c.CreateNamespace(ctx, app.ns))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/core/value"
@@ -11,13 +12,13 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
-// CheckWithheld keeps values from being generated in the place of those in a withheld copy.
+// CheckWithheld keeps values from being generated, or brought back by an old backup, in the place of those in a withheld copy.
 // A volume that has outlived the namespace may need the old ones.
 func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
 	for _, c := range s.Withheld {
 		r := readable(c)
 		switch {
-		case !d.Spec.Any(func(name string) bool { return wouldReplace(d, name, c, r) }):
+		case !isLater(r, d.Record()) && !d.Spec.Any(func(name string) bool { return wouldReplace(d, name, c, r) }):
 		case s.Trouble != nil:
 			return s.Trouble
 		default:
@@ -36,15 +37,27 @@ func wouldReplace(d draft.Draft, name string, c backupcopy.Copy, r *record.Recor
 	if r == nil || r.Values[name].Lost() || !state.NeedsNewBytes() && d.Carried == nil {
 		return false
 	}
-	// An old backup has been restored, and the rotation that now seems due has been made before. Or a former Secret's values would be carried over again.
-	ours, theirs := d.Entry(name), r.Values[name]
-	madeBefore := theirs.Revision > ours.Revision || r.Lineage == d.Record().Lineage && theirs.Version > ours.Version
-	return state == value.Absent || madeBefore && isWorthKeeping(theirs)
+	// The rotation that now seems due has been made before. Or a former Secret's values would be carried over again.
+	theirs := r.Values[name]
+	return state == value.Absent || theirs.Revision > d.Entry(name).Revision && isWorthKeeping(theirs)
+}
+
+// Outdates reports whether a record is an old backup of one in a withheld copy.
+func (s Shelf) Outdates(r *record.Record) bool {
+	return slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool { return c.Lineage == r.Lineage && isLater(readable(c), r) })
+}
+
+// isLater reports whether a copied record, which may be nil, has a later version of one of another's values.
+func isLater(copied, r *record.Record) bool {
+	return copied != nil && copied.Lineage == r.Lineage && dict.Any(r.Values, func(name string, ours record.Entry) bool {
+		theirs := copied.Values[name]
+		return theirs.Version > ours.Version && !theirs.Lost() && isWorthKeeping(theirs)
+	})
 }
 
 func withheld(d draft.Draft, c backupcopy.Copy) *unready.Problem {
 	return unready.Because(v1alpha1.AwaitingRestoreReason,
-		"an earlier namespace of this name had Secret %q, and its values are in a backup copy, so none are generated; they return once the Flux objects that applied "+
+		"an earlier namespace of this name had Secret %q, and its values are in a backup copy, so none are put in their place; they return once the Flux objects that applied "+
 			"that namespace apply this one, or when an administrator runs `holdfast restore %s`; an administrator can also give them up, with `holdfast forget`", c.Secret, d.Commands.Arguments(""))
 }
 

@@ -38,7 +38,7 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 	switch isAlive := here.UID != "" && here.DeletionTimestamp == nil; {
 	case v.Cached && !isAlive:
 		return shelf, fmt.Errorf("%w: the cache may not have namespace %q as it is", writer.ErrStale, namespace)
-	case !v.Cached && (!isAlive || !areCopied(places, copies, here.UID)):
+	case !v.Cached && (!isAlive || !areCopied(places, copies, here.UID) || isRolledBack(obj, places)):
 		if here, copies, err = k.read(ctx, v, namespace, obj, places); err != nil {
 			return shelf, err
 		}
@@ -98,6 +98,14 @@ func lineagesOf(place history.Place, obj *v1alpha1.GeneratedSecret) (lineages []
 		lineages = append(lineages, obj.Status.Published.Lineage)
 	}
 	return lineages
+}
+
+// isRolledBack reports whether a record is behind an object's status. A copy that matches it may be as old.
+func isRolledBack(obj *v1alpha1.GeneratedSecret, places []history.Place) bool {
+	return obj != nil && slices.ContainsFunc(places, func(place history.Place) bool {
+		last, stored := obj.Status.Published, place.Stored()
+		return stored != nil && place.Name == last.SecretName && stored.Lineage == last.Lineage && stored.Sequence < last.Sequence
+	})
 }
 
 // areCopied reports whether the copies are those of the places' records, exactly and with none over or missing.
