@@ -191,11 +191,14 @@ func (c apiClient) List(ctx context.Context, list client.ObjectList, options ...
 		return c.p.watches.List(ctx, list, options...)
 	}
 	return c.p.read(ctx, "list", func() error {
-		if how := (&client.ListOptions{}).ApplyOptions(options); how.Raw != nil {
+		how, k := (&client.ListOptions{}).ApplyOptions(options), refTo(list, "").kind
+		if how.Raw != nil {
 			return c.p.cluster.listAt(list.(*corev1.SecretList), how)
+		} else if how.Namespace == backupNamespace {
+			k = backupKind
 		}
 		var items []runtime.Object
-		for _, obj := range c.p.cluster.objects.sorted(refTo(list, "").kind) {
+		for _, obj := range c.p.cluster.objects.sorted(k) {
 			items = append(items, obj.DeepCopyObject())
 		}
 		return apimeta.SetList(list, items)

@@ -204,8 +204,9 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 		v.published[data], m.born[data] = true, -1 // The true value may yet come back.
 	case v.published[data] && m.contentsOf(secret).Lineage == v.lineage && v.data == "": // Its own record has the same bytes as the copy.
 	case m.foreign[data]:
-		// A copy that is all there is under the Secret's name is adopted like any other Secret.
-		if secret.Name != copied || v.data != "" && !v.gone && !s.mayBeUnseen(name) {
+		// A copy that is all there is under the Secret's name, or the one that renamedFrom gives, is adopted like any other Secret.
+		named := secret.Name == copied || c.object() != nil && c.object().Spec.RenamedFrom == copied && v.published[data]
+		if !named || v.data != "" && !v.gone && !s.mayBeUnseen(name) {
 			m.failf("P1", "%s: %s was taken from another namespace's Secret", c.name, name)
 		}
 		v.published[data], s.muddled = true, true

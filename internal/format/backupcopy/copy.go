@@ -19,6 +19,9 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
+// NamespaceLabel has the name of the namespace that a copy is from.
+const NamespaceLabel = namespaceKey
+
 const (
 	copySuffix = ".holdfast-backup"
 
@@ -115,6 +118,7 @@ func (c Copy) With(o Origin, text []byte) *corev1.Secret {
 		annotations[releasedAtKey] = o.ReleasedAt.UTC().Format(time.RFC3339)
 	}
 	next.Annotations = annotations
+	metav1.SetMetaDataLabel(&next.ObjectMeta, NamespaceLabel, o.Namespace)
 	return next
 }
 

@@ -32,7 +32,8 @@ type Keeper struct {
 	// Appliers returns the Flux objects whose inventories list an object.
 	Appliers func(kind schema.GroupKind, namespace, name string) []inventory.Applier
 
-	opening opening
+	opening   opening
+	sightings sightings
 }
 
 // Named returns, from the cache, a namespace's copies that have a name as that of their Secret or of its object, or with no name all.

@@ -23,25 +23,30 @@ import (
 )
 
 // Shelf returns the copies of some places in a namespace. obj is the object that asks, or nil.
-// While each record is the same as its copy, this costs no request even from a live view.
 func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *v1alpha1.GeneratedSecret, places []history.Place) (backup.Shelf, error) {
 	if k.Namespace == "" {
 		return backup.Shelf{}, nil
 	}
 	shelf := backup.Shelf{Namespace: k.Namespace, Labels: k.labels(), Trouble: k.Open(ctx)}
 	places = slices.DeleteFunc(slices.Clone(places), history.Place.IsAbroad)
-	here, copies, err := k.read(ctx, k.Client, namespace, obj, places)
+	here, err := NamespaceIn(ctx, k.Client, namespace)
 	if err != nil {
 		return shelf, err
 	}
 	// A cache that is behind could show an earlier namespace of this name, and pass its copies off as this one's.
-	switch isAlive := here.UID != "" && here.DeletionTimestamp == nil; {
-	case v.Cached && !isAlive:
+	isAlive := here.UID != "" && here.DeletionTimestamp == nil
+	if v.Cached && !isAlive {
 		return shelf, fmt.Errorf("%w: the cache may not have namespace %q as it is", writer.ErrStale, namespace)
-	case !v.Cached && (!isAlive || !areCopied(places, copies, here.UID) || isRolledBack(obj, places)):
-		if here, copies, err = k.read(ctx, v, namespace, obj, places); err != nil {
-			return shelf, err
+	}
+	copies, err := k.read(ctx, v, here, obj, places)
+	if err == nil && !v.Cached && (!isAlive || !areCopied(places, copies, here.UID)) {
+		cached := here.UID
+		if here, err = NamespaceIn(ctx, v, namespace); err == nil && here.UID != cached {
+			copies, err = k.read(ctx, v, here, obj, places)
 		}
+	}
+	if err != nil {
+		return shelf, err
 	}
 	shelf.UID = here.UID
 	var failure error
@@ -53,37 +58,41 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 	return shelf, failure
 }
 
-// read returns a namespace, and the copies of its places. Those that the cache's index lacks are found by their lineage.
-func (k *Keeper) read(ctx context.Context, reader client.Reader, namespace string, obj *v1alpha1.GeneratedSecret, places []history.Place) (*metav1.PartialObjectMetadata, []backupcopy.Copy, error) {
-	here, err := NamespaceIn(ctx, reader, namespace)
-	if err != nil {
-		return nil, nil, err
+// read returns the copies of a namespace's places. Those that the cache's index lacks are found by their lineage, or by a list.
+func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObjectMetadata, obj *v1alpha1.GeneratedSecret, places []history.Place) (_ []backupcopy.Copy, err error) {
+	var unseen []backupcopy.Copy
+	if obj != nil && here.UID != "" && k.Open(ctx) == nil {
+		if unseen, err = k.unseen(ctx, here, obj.SecretName()); err != nil {
+			return nil, err
+		} else if len(unseen) > 0 && v.Cached {
+			return nil, fmt.Errorf("%w: the cache lacks a backup copy", writer.ErrStale)
+		}
 	}
 	names := sets.New[string]()
 	for _, place := range places {
-		indexed, err := k.Named(ctx, client.ObjectKey{Namespace: namespace, Name: place.Name})
+		indexed, err := k.Named(ctx, client.ObjectKey{Namespace: here.Name, Name: place.Name})
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		for _, c := range indexed {
+		for _, c := range slices.Concat(indexed, unseen) {
 			if c.Secret == place.Name {
 				names.Insert(c.Object.Name)
 			}
 		}
 		for _, lineage := range lineagesOf(place, obj) {
-			names.Insert(backupcopy.Origin{Namespace: namespace, NamespaceUID: here.UID, Secret: place.Name, Lineage: lineage}.Name())
+			names.Insert(backupcopy.Origin{Namespace: here.Name, NamespaceUID: here.UID, Secret: place.Name, Lineage: lineage}.Name())
 		}
 	}
 	var found []corev1.Secret
 	for _, name := range sets.List(names) {
-		s, err := secret(ctx, reader, k.Namespace, name)
+		s, err := secret(ctx, v, k.Namespace, name)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		} else if s != nil {
 			found = append(found, *s)
 		}
 	}
-	return here, backupcopy.Among(found), nil
+	return backupcopy.Among(found), nil
 }
 
 func lineagesOf(place history.Place, obj *v1alpha1.GeneratedSecret) (lineages []string) {
@@ -98,14 +107,6 @@ func lineagesOf(place history.Place, obj *v1alpha1.GeneratedSecret) (lineages []
 		lineages = append(lineages, obj.Status.Published.Lineage)
 	}
 	return lineages
-}
-
-// isRolledBack reports whether a record is behind an object's status. A copy that matches it may be as old.
-func isRolledBack(obj *v1alpha1.GeneratedSecret, places []history.Place) bool {
-	return obj != nil && slices.ContainsFunc(places, func(place history.Place) bool {
-		last, stored := obj.Status.Published, place.Stored()
-		return stored != nil && place.Name == last.SecretName && stored.Lineage == last.Lineage && stored.Sequence < last.Sequence
-	})
 }
 
 // areCopied reports whether the copies are those of the places' records, exactly and with none over or missing.
