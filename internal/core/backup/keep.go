@@ -44,7 +44,7 @@ func (s Shelf) Keep(namespace string, r *record.Record, text []byte, releasedAt 
 		switch copied, err := c.Record(); {
 		case related && errors.Is(err, record.ErrNewer):
 			return Writes{}, unready.Because(v1alpha1.BackupFailedReason, "the backup copy %s/%s %s; upgrade the controller", s.Namespace, c.Object.Name, err)
-		case related && catchUp(r, copied, time.Time{}) != nil:
+		case related && catchUp(r, copied, s.isFromHere(c), time.Time{}) != nil:
 			return Writes{}, nil // The record is recovered first.
 		case related && own == nil && !r.IsBare():
 			own = &c
@@ -72,6 +72,16 @@ func (s Shelf) Keep(namespace string, r *record.Record, text []byte, releasedAt 
 func (s Shelf) labelled(secret *corev1.Secret) *corev1.Secret {
 	secret.Labels = dict.Overlay(secret.Labels, s.Labels)
 	return secret
+}
+
+// HasValues reports whether a copy has the present values of a record, as far as they are worth keeping.
+func (s Shelf) HasValues(r *record.Record) bool {
+	return slices.ContainsFunc(s.ownOf(r.Secret), func(c backupcopy.Copy) bool {
+		copied := readable(c)
+		return copied != nil && !dict.Any(r.Values, func(name string, entry record.Entry) bool {
+			return isWorthKeeping(entry) && !bytes.Equal(entry.Data, copied.Values[name].Data)
+		})
+	})
 }
 
 // holdsAll reports whether a record has all the bytes of another that are worth keeping.

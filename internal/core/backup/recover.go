@@ -59,7 +59,7 @@ func (s Shelf) recovered(obj *v1alpha1.GeneratedSecret, place history.Place, now
 	}
 	for _, c := range copies {
 		if c.Lineage == stored.Lineage && !bytes.Equal(c.Text(), place.Record.Data[record.Key]) {
-			if next := catchUp(stored, readable(c), now); next != nil {
+			if next := catchUp(stored, readable(c), s.isFromHere(c), now); next != nil {
 				return next
 			}
 		}
@@ -89,8 +89,8 @@ func successor(obj *v1alpha1.GeneratedSecret, place history.Place, copies []back
 }
 
 // catchUp returns the record with all that a copy of its lineage has and it should, or nil if it lacks nothing.
-// Whatever drops bytes on purpose raises the sequence, so only a record that is ahead may lack any.
-func catchUp(stored, copied *record.Record, now time.Time) *record.Record {
+// Whatever drops bytes on purpose raises the sequence, so only a record that is ahead may lack any, and only of a copy that was made from it.
+func catchUp(stored, copied *record.Record, madeFromIt bool, now time.Time) *record.Record {
 	if copied == nil {
 		return nil
 	}
@@ -98,7 +98,7 @@ func catchUp(stored, copied *record.Record, now time.Time) *record.Record {
 	if copied.Sequence > stored.Sequence {
 		newer, older = copied, stored
 	}
-	next, mayLack := newer.Clone(), stored.Sequence > copied.Sequence
+	next, mayLack := newer.Clone(), madeFromIt && stored.Sequence > copied.Sequence
 	keep := func(key string, data []byte, from record.Side, at time.Time) {
 		if len(data) > 0 && !next.Has(key, data) {
 			next.SetAside = append(next.SetAside, record.Aside{Key: key, Data: data, From: from, At: at.UTC()})

@@ -42,9 +42,15 @@ func wouldReplace(d draft.Draft, name string, c backupcopy.Copy, r *record.Recor
 	return state == value.Absent || theirs.Revision > d.Entry(name).Revision && isWorthKeeping(theirs)
 }
 
-// Outdates reports whether a record is an old backup of one in a withheld copy.
-func (s Shelf) Outdates(r *record.Record) bool {
-	return slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool { return c.Lineage == r.Lineage && isLater(readable(c), r) })
+// Outdates reports whether a withheld copy shows that a record is an old backup: by its lineage or, if the
+// object has yet to publish anything here, by values that were made later.
+func (s Shelf) Outdates(r *record.Record, hasPublished bool) bool {
+	return slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool {
+		copied := readable(c)
+		return isLater(copied, r) || !hasPublished && copied != nil && c.Secret == r.Secret && dict.Any(r.Values, func(name string, ours record.Entry) bool {
+			return copied.Values[name].CreatedAt.After(ours.CreatedAt)
+		})
+	})
 }
 
 // isLater reports whether a copied record, which may be nil, has a later version of one of another's values.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
@@ -64,6 +65,9 @@ func LastPublication(obj *v1alpha1.GeneratedSecret, target Place, former []Place
 		isTarget, reported := place.Name == target.Name, place.Name == status.SecretName
 		ours := place.Rival == "" && (HeldBy(obj, m.Merged) || isTarget && ownsTarget)
 		published := m.Rendered() || (reported || len(former) == 0) && (m.Stamp != nil || m.Merged.Digest != "")
+		if !reported && place.Secret == nil && slices.ContainsFunc(former, func(p Place) bool { return p.Secret != nil }) {
+			published = false // The record of a first attempt has been left here, and the Secret in use is the former one.
+		}
 		if ours && published && (isTarget || reported) && m.Merged.Sequence > best.Sequence {
 			last, values, best = place, m.Merged, m.Merged.Header
 		}

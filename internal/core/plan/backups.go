@@ -47,6 +47,12 @@ func (d Decision) backedUp(f Facts) Decision {
 			return history.Reported(f.Object, v.Name).Version != v.Version
 		})
 	}
+	if action, publishes := d.Action.(Publish); publishes && action.CanWait {
+		if r := cmp.Or(action.Save.Record, f.Target.Stored()); r != nil && f.Backups.HasValues(r) {
+			action.CanWait = false
+			d.Action = action
+		}
+	}
 	for _, place := range append([]history.Place{f.Target}, f.Former...) {
 		r, text := place.Stored(), []byte(nil)
 		switch save := d.Save(); {
