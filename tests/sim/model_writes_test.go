@@ -212,7 +212,10 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 		v.published[data], s.muddled = true, true
 	default:
 		// A record that an overtaken pass created, after a deletion or under a new name, cannot know of the other leader's value.
-		if s.lateRecord && (v.gone || secret.Name != s.home) {
+		// Where a backup copy has that value, the two are then in conflict.
+		onlyCopied := m.world.git.setting.has(withBackup) && s.lostLedger
+		if s.lateRecord && (v.gone || secret.Name != s.home || onlyCopied) {
+			s.tangled = s.tangled || onlyCopied
 			v.left++
 			if name == key { // It has the age of that pass, which may have been paused until it is due.
 				v.left++

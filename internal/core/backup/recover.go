@@ -95,10 +95,15 @@ func catchUp(stored, copied *record.Record, madeFromIt bool, now time.Time) *rec
 		return nil
 	}
 	newer, older := stored, copied
-	if copied.Sequence > stored.Sequence {
+	// An old backup that was written to while its copy was withheld may have caught up in sequence, but not in values.
+	overtaken := stored.Sequence >= copied.Sequence && isLater(copied, stored) && !isLater(stored, copied)
+	if copied.Sequence > stored.Sequence || overtaken {
 		newer, older = copied, stored
 	}
-	next, mayLack := newer.Clone(), madeFromIt && stored.Sequence > copied.Sequence
+	next, mayLack := newer.Clone(), madeFromIt && !overtaken && stored.Sequence > copied.Sequence
+	if overtaken {
+		next.Sequence = stored.Sequence + 1
+	}
 	keep := func(key string, data []byte, from record.Side, at time.Time) {
 		if len(data) > 0 && !next.Has(key, data) {
 			next.SetAside = append(next.SetAside, record.Aside{Key: key, Data: data, From: from, At: at.UTC()})
