@@ -171,9 +171,10 @@ func (x *Index) announce(before, after any) {
 	}
 	if len(affected) > 0 || !old.appliedAt.Equal(now.appliedAt) || old.account != now.account {
 		for _, id := range now.lists {
-			if id.GroupKind == NamespaceKind {
+			switch id.GroupKind {
+			case NamespaceKind:
 				affected.Insert(id)
-			} else if id.GroupKind == GeneratedSecretKind {
+			case GeneratedSecretKind:
 				affected.Insert(object.ObjMetadata{GroupKind: NamespaceKind, Name: id.Namespace})
 			}
 		}

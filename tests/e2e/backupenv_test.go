@@ -89,10 +89,10 @@ func (e *env) awaitSponsor() {
 	e.await(func() error { return e.load(note) })
 }
 
-// allBytes returns what a record holds, by name.
-func (e *env) allBytes(secret string) keys {
+// allBytes returns what the record of "db" holds, by name.
+func (e *env) allBytes() keys {
 	e.t.Helper()
-	r, err := record.Decode(get(e, e.recordRef(secret)))
+	r, err := record.Decode(get(e, e.recordRef("db")))
 	e.NoError(err)
 	all := keys{}
 	for name, entry := range r.Values {

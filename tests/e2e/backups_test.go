@@ -81,10 +81,10 @@ func TestBackupCopies(t *testing.T) {
 		app.publish("db", peppered(0))
 		old := []*corev1.Secret{get(app, app.secretRef("db")), get(app, app.recordRef("db"))}
 		data := app.publish("db", peppered(1))
-		all := app.allBytes("db")
+		all := app.allBytes()
 		app.delete(app.recordRef("db"))
 		app.awaitEvent("db", "restored from its backup copy")
-		app.Equal(all, app.allBytes("db"))
+		app.Equal(all, app.allBytes())
 
 		app.delete(app.objectRef("db"))
 		for _, secret := range old {
@@ -92,7 +92,7 @@ func TestBackupCopies(t *testing.T) {
 			app.NoError(e.c.Client.Update(ctx, secret, client.FieldOwner("velero")))
 		}
 		app.Equal(data, app.publish("db", peppered(1)))
-		app.Equal(all, app.allBytes("db"))
+		app.Equal(all, app.allBytes())
 	})
 
 	t.Run("a refusing backup namespace holds up only new values", func(t *testing.T) {

@@ -47,7 +47,7 @@ func (e *env) fleetBytes() (all []keys) {
 	for i := range applications {
 		app := e.at(application(i))
 		app.ready("db")
-		all = append(all, app.allBytes("db"), app.data("db"))
+		all = append(all, app.allBytes(), app.data("db"))
 	}
 	return all
 }

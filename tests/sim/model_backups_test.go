@@ -10,9 +10,12 @@ import (
 
 // A backup copy counts as a copy of a value, loses nothing, and gives a tenant nothing.
 
-// copiesOf returns the backup copies of a Secret's record.
+// copiesOf returns the backup copies of a Secret's record. A tenant who may read the store goes on without the withheld ones.
 func (m *model) copiesOf(c *cluster, secret string) []*corev1.Secret {
-	return slices.DeleteFunc(c.copies(), func(held *corev1.Secret) bool { return m.contentsOf(held).Secret != secret })
+	without := m.sites[c].squatted && len(m.world.git.storeKeys()) > 0
+	return slices.DeleteFunc(c.copies(), func(held *corev1.Secret) bool {
+		return m.contentsOf(held).Secret != secret || without && held.Annotations["backup.holdfast.dev/namespace-uid"] != string(c.uidOf(c.namespace))
+	})
 }
 
 // isBackedUp reports whether a copy has a value's last version, with its bytes if they are asked for.
@@ -64,6 +67,7 @@ func (m *model) squatted(c *cluster) {
 		for _, v := range s.values {
 			v.previous = ""
 		}
+		m.assess(c)
 	}
 }
 

@@ -117,6 +117,8 @@ func catchUp(stored, copied *record.Record, madeFromIt bool, now time.Time) *rec
 		}
 		switch relation := history.Compare(ours, theirs); {
 		case !isWorthKeeping(theirs), relation == history.Same, mayLack && (!known || relation == history.Ahead):
+		case !known && newer == stored && theirs.Credential == nil: // The record was rebuilt from a Secret that never had it.
+			next.Values[name] = theirs
 		default:
 			keep(name, theirs.Previous, record.RecordSide, now)
 			keep(name, theirs.Data, record.RecordSide, now)

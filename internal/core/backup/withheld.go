@@ -67,9 +67,14 @@ func withheld(d draft.Draft, c backupcopy.Copy) *unready.Problem {
 			"that namespace apply this one, or when an administrator runs `holdfast restore %s`; an administrator can also give them up, with `holdfast forget`", c.Secret, d.Commands.Arguments(""))
 }
 
+// Withholds reports whether there is a copy for a Secret from an earlier namespace, of which this one is no heir.
+func (s Shelf) Withholds(secret string) bool {
+	return s.Trouble == nil && slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool { return c.Secret == secret })
+}
+
 // Hint adds to a ValueLost that a withheld copy may have the bytes.
 func (s Shelf) Hint(d draft.Draft, lost *unready.Problem) *unready.Problem {
-	if lost == nil || !slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool { return c.Secret == d.Target.Name && s.Trouble == nil }) {
+	if lost == nil || !s.Withholds(d.Target.Name) {
 		return lost
 	}
 	return unready.Because(lost.Reason, "%s; there is a backup copy from an earlier namespace of this name, which an administrator can hand over with `holdfast restore %s`", lost.Message, d.Commands.Arguments(""))

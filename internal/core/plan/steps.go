@@ -90,7 +90,8 @@ func checkAbsent(f Facts, p progress) progress {
 	if f.leavesToFlux(p.draft) {
 		return p.do(Wait{For: Flux})
 	}
-	if problem := f.Backups.CheckWithheld(p.draft); problem != nil && f.awaitsInventory() {
+	// A store has no previous values and may have been edited, so a namespace that may yet turn out to be an heir does not start from there.
+	if problem := f.Backups.CheckWithheld(p.draft); f.awaitsInventory() && (problem != nil || f.Target.Record == nil && f.Backups.Withholds(f.Target.Name)) {
 		return p.do(Wait{For: Flux})
 	} else if problem != nil {
 		return p.fail(problem)
