@@ -42,15 +42,12 @@ func wouldReplace(d draft.Draft, name string, c backupcopy.Copy, r *record.Recor
 	return state == value.Absent || theirs.Revision > d.Entry(name).Revision && isWorthKeeping(theirs)
 }
 
-// Outdates reports whether a withheld copy shows that a record is an old backup: by its lineage or, if the
-// object has yet to publish anything here, by values that were made later.
-func (s Shelf) Outdates(r *record.Record, hasPublished bool) bool {
-	return slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool {
-		copied := readable(c)
-		return isLater(copied, r) || !hasPublished && copied != nil && c.Secret == r.Secret && dict.Any(r.Values, func(name string, ours record.Entry) bool {
-			return copied.Values[name].CreatedAt.After(ours.CreatedAt)
-		})
-	})
+// MayOutdate reports whether a record cannot be taken for what was last published: a withheld copy has later
+// versions of its values or, before the object has published anything here, any copy has another history.
+func (s Shelf) MayOutdate(r *record.Record, hasPublished bool) bool {
+	isLaterCopy := func(c backupcopy.Copy) bool { return c.Lineage == r.Lineage && isLater(readable(c), r) }
+	isRival := func(c backupcopy.Copy) bool { return c.Secret == r.Secret && c.Lineage != r.Lineage }
+	return slices.ContainsFunc(s.Withheld, isLaterCopy) || !hasPublished && slices.ContainsFunc(slices.Concat(s.Own, s.Withheld), isRival)
 }
 
 // isLater reports whether a copied record, which may be nil, has a later version of one of another's values.

@@ -2,6 +2,7 @@ package backups
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 )
@@ -24,25 +26,30 @@ type sightings struct {
 	listing  singleflight.Group
 }
 
-// unseen returns the copies for a Secret that the cache does not have yet.
-func (k *Keeper) unseen(ctx context.Context, here *metav1.PartialObjectMetadata, secret string) ([]backupcopy.Copy, error) {
+// awaitEarlier fails with writer.ErrStale while the cache lacks a copy that may be an object's.
+func (k *Keeper) awaitEarlier(ctx context.Context, here *metav1.PartialObjectMetadata, obj *v1alpha1.GeneratedSecret) error {
 	if uid, _ := k.sightings.complete.Load(here.Name); uid == here.UID {
-		return nil, nil
+		return nil
 	}
 	cached, err := k.Named(ctx, client.ObjectKey{Namespace: here.Name})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if slices.ContainsFunc(cached, func(c backupcopy.Copy) bool { return c.NamespaceUID == here.UID }) {
 		k.sightings.complete.Store(here.Name, here.UID)
-		return nil, nil
+		return nil
 	}
 	listed, err, _ := k.sightings.listing.Do(here.Name, func() (any, error) {
 		var list corev1.SecretList
 		err := k.Live.List(ctx, &list, client.InNamespace(k.Namespace), client.MatchingLabels{backupcopy.NamespaceLabel: here.Name})
 		return backupcopy.Among(list.Items), writer.SecretError("list", k.Namespace+"/*", err)
 	})
-	return slices.DeleteFunc(slices.Clone(listed.([]backupcopy.Copy)), func(c backupcopy.Copy) bool {
-		return c.Secret != secret || slices.ContainsFunc(cached, func(seen backupcopy.Copy) bool { return seen.Object.Name == c.Object.Name })
-	}), err
+	for _, c := range listed.([]backupcopy.Copy) {
+		// Those that other objects have only just written do not matter.
+		matters := c.NamespaceUID != here.UID || obj.Status.BackupNamespace == "" && (c.Secret == obj.SecretName() || c.Holder == obj.Name)
+		if matters && !slices.ContainsFunc(cached, func(seen backupcopy.Copy) bool { return seen.Object.Name == c.Object.Name }) {
+			return fmt.Errorf("%w: the cache lacks a backup copy", writer.ErrStale)
+		}
+	}
+	return err
 }

@@ -58,14 +58,11 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 	return shelf, failure
 }
 
-// read returns the copies of a namespace's places. Those that the cache's index lacks are found by their lineage, or by a list.
-func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObjectMetadata, obj *v1alpha1.GeneratedSecret, places []history.Place) (_ []backupcopy.Copy, err error) {
-	var unseen []backupcopy.Copy
+// read returns the copies of a namespace's places. Those that the cache's index lacks are found by their lineage.
+func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObjectMetadata, obj *v1alpha1.GeneratedSecret, places []history.Place) ([]backupcopy.Copy, error) {
 	if obj != nil && here.UID != "" && k.Open(ctx) == nil {
-		if unseen, err = k.unseen(ctx, here, obj.SecretName()); err != nil {
+		if err := k.awaitEarlier(ctx, here, obj); err != nil {
 			return nil, err
-		} else if len(unseen) > 0 && v.Cached {
-			return nil, fmt.Errorf("%w: the cache lacks a backup copy", writer.ErrStale)
 		}
 	}
 	names := sets.New[string]()
@@ -74,7 +71,7 @@ func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObje
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range slices.Concat(indexed, unseen) {
+		for _, c := range indexed {
 			if c.Secret == place.Name {
 				names.Insert(c.Object.Name)
 			}
