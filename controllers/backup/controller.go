@@ -4,6 +4,7 @@ package backup
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -17,6 +18,9 @@ type Reconciler struct {
 	Keeper *backups.Keeper
 	// Retention is how long a copy outlives its namespace.
 	Retention time.Duration
+
+	// sizes maps a namespace to how many copies it last had.
+	sizes sync.Map
 }
 
 // Reconcile tries the cache first. Every write is decided on live data.

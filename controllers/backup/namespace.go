@@ -24,8 +24,10 @@ func (r *Reconciler) reconcileNamespace(ctx context.Context, v view.View, name s
 	k := r.Keeper
 	held, err := k.List(ctx, caches.CopiesFrom(name))
 	if err != nil || len(held) == 0 && name != k.Namespace {
+		r.sizes.Delete(name)
 		return ctrl.Result{}, err
 	}
+	r.sizes.Store(name, len(held))
 	if trouble := k.Open(ctx); trouble != nil {
 		if name == k.Namespace {
 			ctrl.LoggerFrom(ctx).Error(errors.New(trouble.Message), "no backup copies are being kept")

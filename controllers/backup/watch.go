@@ -24,8 +24,13 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/kube/requeue"
 )
 
-// gathering is how long a namespace's reconcile waits for further changes. It goes through all the copies and objects of that namespace.
-const gathering = 200 * time.Millisecond
+// gather wakes a namespace once further changes have had time to come. Its reconcile goes through all its copies and objects, so a larger one waits longer.
+func (r *Reconciler) gather(namespace string, q queue) {
+	const atLeast, forEachCopy = 200 * time.Millisecond, time.Millisecond / 2
+	size, _ := r.sizes.Load(namespace)
+	copies, _ := size.(int)
+	q.AddAfter(request(namespace, ""), atLeast+time.Duration(copies)*forEachCopy)
+}
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
@@ -49,7 +54,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, options controller.Optio
 					released(old, q)
 				}
 				if !maps.Equal(old.Labels, now.Labels) {
-					q.AddAfter(request(now.Namespace, ""), gathering)
+					r.gather(now.Namespace, q)
 				}
 			},
 			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
@@ -88,7 +93,7 @@ func (r *Reconciler) secretChanged(o client.Object, q queue) {
 		q.Add(request(secret.Namespace, record.SecretOf(secret)))
 	case isCopy && inBackups:
 		q.Add(request(c.Namespace, c.Secret))
-		q.AddAfter(request(c.Namespace, ""), gathering)
+		r.gather(c.Namespace, q)
 	case isNote && inBackups:
 		q.Add(request(note.Namespace, ""))
 	case secret.Name == backupcopy.AnchorName && r.Keeper.Namespace != "":

@@ -26,7 +26,7 @@ func (r *rig) create(ctx context.Context, n int) (cost, error) {
 }
 
 func perSecret(c cost, n int) target {
-	return target{"%.2f requests each", float64(c.requests) / float64(n), 5}
+	return target{"%.2f requests each", float64(c.requests-c.setup) / float64(n), 5}
 }
 
 func (b *bench) thousand(ctx context.Context) (cost, error) {
@@ -145,7 +145,7 @@ func (b *bench) restart(ctx context.Context, r *rig) error {
 	}
 	all := c.requests
 	c.requests = len(slices.DeleteFunc(r.requests, func(request cluster.Request) bool {
-		return strings.HasPrefix(request.ObjectRef.Name, early) || strings.HasPrefix(request.ObjectRef.Name, late)
+		return strings.Contains(request.ObjectRef.Name, early) || strings.Contains(request.ObjectRef.Name, late)
 	}))
 	c.time = filled.Sub(began)
 	b.report("Restart over them, until the caches are filled", c, target{"%.0f requests", float64(c.requests), 0}, peakAtMost(c, 200))

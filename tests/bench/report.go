@@ -13,7 +13,9 @@ type cost struct {
 	time, cpu time.Duration
 	// requests leaves out lists, watches and discovery.
 	requests int
-	peak     mebibytes
+	// setup is those of them that are made once: for the backup namespace, and for the note on another namespace.
+	setup int
+	peak  mebibytes
 }
 
 type mebibytes float64

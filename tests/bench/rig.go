@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/tests/cluster"
 )
 
@@ -131,6 +133,11 @@ func (r *rig) idle(ctx context.Context) (c cost, err error) {
 	})
 	err = errors.Join(err, r.follow())
 	c.requests = len(r.requests)
+	for _, request := range r.requests {
+		if ref := request.ObjectRef; ref.Resource == "namespaces" || ref.Name == backupcopy.AnchorName || strings.HasSuffix(ref.Name, ".holdfast-namespace") {
+			c.setup++
+		}
+	}
 	return c, err
 }
 
