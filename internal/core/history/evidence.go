@@ -65,7 +65,10 @@ func LastPublication(obj *v1alpha1.GeneratedSecret, target Place, former []Place
 		isTarget, reported := place.Name == target.Name, place.Name == status.SecretName
 		ours := place.Rival == "" && (HeldBy(obj, m.Merged) || isTarget && ownsTarget)
 		published := m.Rendered() || (reported || len(former) == 0) && (m.Stamp != nil || m.Merged.Digest != "")
-		if !reported && place.Secret == nil && slices.ContainsFunc(former, func(p Place) bool { return p.Secret != nil && p.Record != nil }) {
+		isRival := func(p Place) bool {
+			return p.Secret != nil && p.Stored() != nil && p.Stored().Lineage != m.Merged.Lineage
+		}
+		if !reported && place.Secret == nil && slices.ContainsFunc(former, isRival) {
 			published = false // The record of a first attempt has been left here, and the Secret in use is the former one.
 		}
 		if ours && published && (isTarget || reported) && m.Merged.Sequence > best.Sequence {
