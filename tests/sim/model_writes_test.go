@@ -143,7 +143,7 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 			continue
 		}
 		data := material(text)
-		if late && m.born[data] < m.born[v.data] {
+		if late && m.born[data] < m.born[v.data] && !v.chosen[data] {
 			continue // The record must set it right.
 		}
 		m.checkLocked(c, name, text)
