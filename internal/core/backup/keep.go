@@ -74,6 +74,14 @@ func (s Shelf) labelled(secret *corev1.Secret) *corev1.Secret {
 	return secret
 }
 
+// HasCopyOf reports whether a record has been copied with values before, as it is just before they are published.
+func (s Shelf) HasCopyOf(r *record.Record) bool {
+	return slices.ContainsFunc(s.ownOf(r.Secret), func(c backupcopy.Copy) bool {
+		copied := readable(c)
+		return c.Lineage == r.Lineage && s.isFromHere(c) && copied != nil && copied.Digest != ""
+	})
+}
+
 // HasValues reports whether a copy has the present values of a record, as far as they are worth keeping.
 func (s Shelf) HasValues(r *record.Record) bool {
 	return slices.ContainsFunc(s.ownOf(r.Secret), func(c backupcopy.Copy) bool {

@@ -47,8 +47,9 @@ func (d Decision) backedUp(f Facts) Decision {
 			return history.Reported(f.Object, v.Name).Version != v.Version
 		})
 	}
+	// With no status, only the copy shows that a write is a repair.
 	if action, publishes := d.Action.(Publish); publishes && action.CanWait {
-		if r := cmp.Or(action.Save.Record, f.Target.Stored()); r != nil && f.Backups.HasValues(r) {
+		if r := cmp.Or(action.Save.Record, f.Target.Stored()); r != nil && (f.Backups.HasValues(r) || f.Target.Secret == nil && f.Backups.HasCopyOf(r)) {
 			action.CanWait = false
 			d.Action = action
 		}
