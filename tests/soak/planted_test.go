@@ -34,8 +34,8 @@ var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 		"if equality.Semantic.DeepEqual(obj.Status, before.Status) {", "if equality.Semantic.DeepEqual(obj.Status, before.Status) && problem != nil {"},
 	{"P5", "", "a credential is issued before it is announced", "internal/core/credential/maintain.go",
 		" && m.issuing.Announced[pending.ID]", ""},
-	{"P5", "token", "the grace period is cut short", "internal/core/draft/published.go",
-		"return from.Add(grace)", "return from.Add(grace / 100)"},
+	{"P5", "token", "the grace period is cut short", "internal/core/spec/values.go",
+		"return byDefault", "return byDefault / 100"},
 	{"P6", "", "a refusal is passed on as it came", "internal/kube/writer/apierror.go",
 		"verb, secret, SafeCause(err))", "verb, secret, err)"},
 	{"P1", "", "a lock holds nothing but rotations", "internal/core/spec/values.go",
@@ -81,7 +81,7 @@ func TestTheSimulatorCatchesPlantedBugs(t *testing.T) {
 			require.NoError(t, os.WriteFile(overlay, replace, 0o600))
 			require.NoError(t, os.WriteFile(planted, []byte(strings.Replace(string(source), bug.sound, bug.buggy, 1)), 0o600))
 
-			out, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-run", "Random", "../sim", "-histories", "3000", "-with", bug.with).CombinedOutput()
+			out, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-run", "Random", "../sim", "-histories", "40000", "-with", bug.with).CombinedOutput()
 			require.Contains(t, string(caught.Find(out)), bug.promise+" is broken", "%s", out)
 			t.Logf("%s\n%s", bytes.SplitN(bytes.TrimSpace(out), []byte("\n"), 3)[1], caught.Find(out))
 		})
