@@ -193,7 +193,7 @@ func (c apiClient) List(ctx context.Context, list client.ObjectList, options ...
 	return c.p.read(ctx, "list", func() error {
 		how, k := (&client.ListOptions{}).ApplyOptions(options), refTo(list, "").kind
 		if how.Raw != nil {
-			return c.p.cluster.listAt(list.(*corev1.SecretList), how)
+			return c.p.cluster.listAt(list, how)
 		} else if how.Namespace == backupNamespace {
 			k = backupKind
 		}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -55,17 +56,20 @@ func (c *cluster) remember(r ref, before, after client.Object) {
 	}
 }
 
-// listAt answers a list of one Secret at an exact version. Those are kept for five minutes.
-func (c *cluster) listAt(list *corev1.SecretList, options *client.ListOptions) error {
+// listAt answers a list of Secrets, or of their metadata, at an exact version. Those are kept for five minutes.
+func (c *cluster) listAt(list client.ObjectList, options *client.ListOptions) error {
 	version, err := strconv.Atoi(options.Raw.ResourceVersion)
 	must(err)
-	name, _ := options.FieldSelector.RequiresExactMatch("metadata.name")
+	name, byName := options.FieldSelector.RequiresExactMatch("metadata.name")
 	secret := c.past.at(version)
 	switch {
 	case c.past == nil || time.Since(c.past[0].CreationTimestamp.Time).Abs() > 5*time.Minute:
 		return apierrors.NewResourceExpired("too old")
-	case secret != nil && secret.Name == name:
-		list.Items = []corev1.Secret{*secret.DeepCopy()}
+	case secret == nil:
+	case !byName:
+		list.(*metav1.PartialObjectMetadataList).Items = []metav1.PartialObjectMetadata{{ObjectMeta: *secret.ObjectMeta.DeepCopy()}}
+	case secret.Name == name:
+		list.(*corev1.SecretList).Items = []corev1.Secret{*secret.DeepCopy()}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,9 @@ type Finder struct {
 
 	// found keeps each answer, because the next reconcile may be too late to read it again.
 	found *utilcache.LRUExpireCache // question to value.Pruned
+	// surveys are shared by the objects that one commit brings to a namespace.
+	surveys   *utilcache.LRUExpireCache // string to survey
+	surveying singleflight.Group
 }
 
 // question is one object's, about one state of its Secret or one deletion.
@@ -48,7 +52,7 @@ type question struct {
 
 // NewFinder returns a Finder.
 func NewFinder(deletions *Deletions, metadata, apiReader client.Reader) *Finder {
-	return &Finder{Deletions: deletions, Metadata: metadata, APIReader: apiReader, found: utilcache.NewLRUExpireCache(most)}
+	return &Finder{Deletions: deletions, Metadata: metadata, APIReader: apiReader, found: utilcache.NewLRUExpireCache(most), surveys: utilcache.NewLRUExpireCache(most)}
 }
 
 // Find returns an object's Secret as it was, if it may have lost keys that Holdfast never saw. It makes
@@ -77,7 +81,7 @@ func (f *Finder) findSecret(ctx context.Context, obj *v1alpha1.GeneratedSecret, 
 		return pruned, err
 	}
 	if inventory.HasFluxLabels(obj) && !obj.CreationTimestamp.After(*f.Deletions.since.Load()) {
-		return f.once(question{obj.UID, key.Name, 0}, func() (value.Pruned, error) { return f.search(ctx, key, versionOf(obj)) })
+		return f.once(question{obj.UID, key.Name, 0}, func() (value.Pruned, error) { return f.search(ctx, obj, key) })
 	}
 	return value.Pruned{}, nil
 }
@@ -149,19 +153,6 @@ func (f *Finder) before(ctx context.Context, key client.ObjectKey, d deletion) (
 	if errors.Is(err, errCompacted) {
 		return value.Pruned{Unreadable: d.keys}, nil
 	} else if secret == nil || !Matters(secret) {
-		return value.Pruned{}, err
-	}
-	return value.Pruned{Secret: secret}, nil
-}
-
-// search reads a Secret that may have been deleted unseen. Flux applies before it prunes, so the Secret
-// was usually still there at the object's own version. Another Kustomization may have pruned it earlier.
-func (f *Finder) search(ctx context.Context, key client.ObjectKey, from int64) (value.Pruned, error) {
-	secret, err := lastVersion(from, func(version int64) (*corev1.Secret, error) { return f.at(ctx, key, version) })
-	if secret == nil || !Matters(secret) {
-		return value.Pruned{}, ignoreCompacted(err)
-	}
-	if ours, err := f.isOfThisNamespace(ctx, key.Namespace, secret.CreationTimestamp); !ours {
 		return value.Pruned{}, err
 	}
 	return value.Pruned{Secret: secret}, nil

@@ -28,45 +28,40 @@ func versionOf(o metav1.Object) int64 {
 	return version
 }
 
+// listAt lists a namespace's Secrets as they were at a version of the cluster.
+func (f *Finder) listAt(ctx context.Context, list client.ObjectList, namespace string, version int64, only client.ListOption) error {
+	if version < 1 {
+		return errCompacted
+	}
+	exactly := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: strconv.FormatInt(version, 10), ResourceVersionMatch: metav1.ResourceVersionMatchExact}}
+	err := f.APIReader.List(ctx, list, exactly, client.InNamespace(namespace), only)
+	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
+		return errCompacted
+	}
+	return writer.SecretError("list earlier versions of", namespace+"/*", err)
+}
+
 // at returns a Secret as it was at a version of the cluster, or nil if there was none.
 func (f *Finder) at(ctx context.Context, key client.ObjectKey, version int64) (*corev1.Secret, error) {
-	if version < 1 {
-		return nil, errCompacted
-	}
 	var list corev1.SecretList
-	exactly := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: strconv.FormatInt(version, 10), ResourceVersionMatch: metav1.ResourceVersionMatchExact}}
-	switch err := f.APIReader.List(ctx, &list, exactly, client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": key.Name}); {
-	case apierrors.IsResourceExpired(err), apierrors.IsGone(err):
-		return nil, errCompacted
-	case err != nil || len(list.Items) == 0:
-		return nil, writer.SecretError("read an earlier version of", key.Name, err)
+	if err := f.listAt(ctx, &list, key.Namespace, version, client.MatchingFields{"metadata.name": key.Name}); err != nil || len(list.Items) == 0 {
+		return nil, err
 	}
 	return &list.Items[0], nil
 }
 
-// lastVersion returns a Secret as it last was at or before a version, or nil. It looks
-// back in growing steps until it meets the Secret, and then closes in on its deletion.
-// It can miss one that existed for fewer versions than have passed since.
-func lastVersion(from int64, at func(version int64) (*corev1.Secret, error)) (*corev1.Secret, error) {
-	const firstStep = 8
-	absent, present := from+1, from
-	last, err := at(present)
-	for step := int64(firstStep); last == nil && err == nil; step *= 2 {
-		// The last step is shortened, so that a young cluster is searched to its beginning too.
-		absent, present = present, max(present-step, present/2)
-		last, err = at(present)
-	}
-	for err == nil && absent-present > 1 {
-		var found *corev1.Secret
+// lastVersion returns a Secret as it last was, between a version at which it was present and a later one at which it was absent.
+func lastVersion(present, absent int64, at func(version int64) (*corev1.Secret, error)) (*corev1.Secret, error) {
+	for absent-present > 1 {
 		middle := present + (absent-present)/2
-		if found, err = at(middle); found == nil {
+		switch found, err := at(middle); {
+		case err != nil:
+			return nil, err
+		case found == nil:
 			absent = middle
-		} else {
-			last, present = found, middle
+		default:
+			present = middle
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return last, nil
+	return at(present)
 }
