@@ -96,9 +96,8 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 	if v.Cached && !safeFromCache(facts, decision) {
 		return ctrl.Result{}, writer.ErrStale
 	}
-	// The status is the last witness of a lost value. Read before a stall, it would vouch for copies that were restored during it.
-	if !v.Cached && decision.Writes() {
-		if err := v.Confirm(ctx, obj); err != nil {
+	if decision.Writes() {
+		if err := r.confirm(ctx, v, facts); err != nil {
 			return ctrl.Result{}, err
 		}
 	}
@@ -125,6 +124,15 @@ func (r *Reconciler) reconcile(ctx context.Context, v view.View, req ctrl.Reques
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: nextLook(decision, consulted.askIn)}, nil
+}
+
+// confirm checks the facts that no write can be made conditional on.
+func (r *Reconciler) confirm(ctx context.Context, v view.View, facts plan.Facts) error {
+	if err := r.Backups.Confirm(ctx, facts.Object, facts.Backups); err != nil || v.Cached {
+		return err
+	}
+	// The status is the last witness of a lost value. Read before a stall, it would vouch for copies that were restored during it.
+	return v.Confirm(ctx, facts.Object)
 }
 
 func (r *Reconciler) inShard(obj client.Object) bool {

@@ -77,6 +77,9 @@ func (r *Reconciler) removeAll(ctx context.Context, v view.View, obj *v1alpha1.G
 	}
 	places = append(places, target)
 	shelf, err := r.Backups.Shelf(ctx, v, obj.Namespace, obj, places)
+	if err == nil {
+		err = r.Backups.Confirm(ctx, obj, shelf)
+	}
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
@@ -29,6 +30,8 @@ type Shelf struct {
 	UID types.UID
 	// Own has the copies that are the namespace's to have, and Withheld the others.
 	Own, Withheld []backupcopy.Copy
+	// Sighted is nil unless the cache may have lacked some of the namespace's copies. It then has the names of those that it had.
+	Sighted sets.Set[string]
 }
 
 // With returns the shelf with some copies on it. inherits says whether the namespace is the heir of an earlier one of its name.

@@ -3,15 +3,16 @@ package backups
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/internal/core/backup"
 	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
 )
@@ -26,28 +27,37 @@ type sightings struct {
 	listing  singleflight.Group
 }
 
-// awaitEarlier fails with writer.ErrStale while the cache lacks a copy that may be an object's.
-func (k *Keeper) awaitEarlier(ctx context.Context, here *metav1.PartialObjectMetadata, obj *v1alpha1.GeneratedSecret) error {
-	if uid, _ := k.sightings.complete.Load(here.Name); uid == here.UID {
-		return nil
+// sighted returns the names of the cache's copies from a namespace, or nil if it is known to have those of the earlier ones.
+func (k *Keeper) sighted(ctx context.Context, here *metav1.PartialObjectMetadata) (sets.Set[string], error) {
+	if uid, _ := k.sightings.complete.Load(here.Name); uid == here.UID || here.UID == "" {
+		return nil, nil
 	}
 	cached, err := k.Named(ctx, client.ObjectKey{Namespace: here.Name})
-	if err != nil {
-		return err
+	names := sets.New[string]()
+	for _, c := range cached {
+		if c.NamespaceUID == here.UID {
+			k.sightings.complete.Store(here.Name, here.UID)
+			return nil, err
+		}
+		names.Insert(c.Object.Name)
 	}
-	if slices.ContainsFunc(cached, func(c backupcopy.Copy) bool { return c.NamespaceUID == here.UID }) {
-		k.sightings.complete.Store(here.Name, here.UID)
+	return names, err
+}
+
+// Confirm comes before an object's writes. It fails with writer.ErrStale if its shelf may lack a copy, because the cache did.
+func (k *Keeper) Confirm(ctx context.Context, obj *v1alpha1.GeneratedSecret, shelf backup.Shelf) error {
+	if shelf.Sighted == nil || shelf.Trouble != nil {
 		return nil
 	}
-	listed, err, _ := k.sightings.listing.Do(here.Name, func() (any, error) {
+	listed, err, _ := k.sightings.listing.Do(obj.Namespace, func() (any, error) {
 		var list corev1.SecretList
-		err := k.Live.List(ctx, &list, client.InNamespace(k.Namespace), client.MatchingLabels{backupcopy.NamespaceLabel: here.Name})
+		err := k.Live.List(ctx, &list, client.InNamespace(k.Namespace), client.MatchingLabels{backupcopy.NamespaceLabel: obj.Namespace})
 		return backupcopy.Among(list.Items), writer.SecretError("list", k.Namespace+"/*", err)
 	})
 	for _, c := range listed.([]backupcopy.Copy) {
 		// Those that other objects have only just written do not matter.
-		matters := c.NamespaceUID != here.UID || obj.Status.BackupNamespace == "" && (c.Secret == obj.SecretName() || c.Holder == obj.Name)
-		if matters && !slices.ContainsFunc(cached, func(seen backupcopy.Copy) bool { return seen.Object.Name == c.Object.Name }) {
+		matters := c.NamespaceUID != shelf.UID || obj.Status.BackupNamespace == "" && (c.Secret == obj.SecretName() || c.Holder == obj.Name)
+		if matters && !shelf.Sighted.Has(c.Object.Name) {
 			return fmt.Errorf("%w: the cache lacks a backup copy", writer.ErrStale)
 		}
 	}

@@ -38,17 +38,17 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 	if v.Cached && !isAlive {
 		return shelf, fmt.Errorf("%w: the cache may not have namespace %q as it is", writer.ErrStale, namespace)
 	}
-	copies, err := k.read(ctx, v, here, obj, places)
+	copies, sighted, err := k.read(ctx, v, here, obj, places)
 	if err == nil && !v.Cached && (!isAlive || !areCopied(places, copies, here.UID)) {
 		cached := here.UID
 		if here, err = NamespaceIn(ctx, v, namespace); err == nil && here.UID != cached {
-			copies, err = k.read(ctx, v, here, obj, places)
+			copies, sighted, err = k.read(ctx, v, here, obj, places)
 		}
 	}
 	if err != nil {
 		return shelf, err
 	}
-	shelf.UID = here.UID
+	shelf.UID, shelf.Sighted = here.UID, sighted
 	var failure error
 	shelf = shelf.With(copies, func(earlier types.UID) bool {
 		inherits, err := k.inherits(ctx, here, obj, earlier)
@@ -58,18 +58,17 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 	return shelf, failure
 }
 
-// read returns the copies of a namespace's places. Those that the cache's index lacks are found by their lineage.
-func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObjectMetadata, obj *v1alpha1.GeneratedSecret, places []history.Place) ([]backupcopy.Copy, error) {
-	if obj != nil && here.UID != "" && k.Open(ctx) == nil {
-		if err := k.awaitEarlier(ctx, here, obj); err != nil {
-			return nil, err
-		}
+// read returns the copies of a namespace's places, and what had been sighted before. Those that the cache's index lacks are found by their lineage.
+func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObjectMetadata, obj *v1alpha1.GeneratedSecret, places []history.Place) ([]backupcopy.Copy, sets.Set[string], error) {
+	sighted, err := k.sighted(ctx, here)
+	if err != nil {
+		return nil, nil, err
 	}
 	names := sets.New[string]()
 	for _, place := range places {
 		indexed, err := k.Named(ctx, client.ObjectKey{Namespace: here.Name, Name: place.Name})
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, c := range indexed {
 			if c.Secret == place.Name {
@@ -84,12 +83,12 @@ func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObje
 	for _, name := range sets.List(names) {
 		s, err := secret(ctx, v, k.Namespace, name)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		} else if s != nil {
 			found = append(found, *s)
 		}
 	}
-	return backupcopy.Among(found), nil
+	return backupcopy.Among(found), sighted, nil
 }
 
 func lineagesOf(place history.Place, obj *v1alpha1.GeneratedSecret) (lineages []string) {
