@@ -114,6 +114,10 @@ type ValueStatus struct {
 	// +optional
 	Source Source `json:"source,omitzero"`
 
+	// Replaces is the version that this one took the place of in the Secret, if any.
+	// +optional
+	Replaces int64 `json:"replaces,omitempty"`
+
 	// PreviousInUse is true while a template shows the value that this one replaced.
 	// +optional
 	PreviousInUse bool `json:"previousInUse,omitempty"`

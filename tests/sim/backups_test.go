@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,9 +97,19 @@ func (c *cluster) deleteNamespace(n int) {
 	if w.model.reclaimed(c); n/4%3 == 0 {
 		c.appliedAt = time.Time{}
 		w.model.squatted(c)
+	} else if slices.ContainsFunc(c.copies(), c.lacksSponsor) {
+		w.model.disinherited(c)
 	}
 	w.provide()
 	c.apply()
+}
+
+// lacksSponsor reports whether a copy is from an earlier namespace that was not noted as Flux's.
+func (c *cluster) lacksSponsor(secret *corev1.Secret) bool {
+	held, _ := backupcopy.Read(secret)
+	stored, _ := c.objects[ref{backupKind, backupcopy.NoteName(c.namespace, held.NamespaceUID)}].(*corev1.Secret)
+	note, _ := backupcopy.ReadNote(stored)
+	return held.NamespaceUID != c.uidOf(c.namespace) && (len(note.Sponsors) == 0 || note.Sponsors[0].UID != c.uidOf(fluxNamespace))
 }
 
 // reclaim has Flux apply the namespace, and an administrator hand over the copies for which that proves nothing.
@@ -106,10 +117,7 @@ func (c *cluster) reclaim() {
 	c.world.model.reclaimed(c)
 	c.appliedAt = time.Now().Add(c.world.setBack) // Flux applies again once a clock that was set back has caught up.
 	for _, secret := range c.copies() {
-		held, _ := backupcopy.Read(secret)
-		stored, _ := c.objects[ref{backupKind, backupcopy.NoteName(c.namespace, held.NamespaceUID)}].(*corev1.Secret)
-		note, _ := backupcopy.ReadNote(stored)
-		if sponsored := len(note.Sponsors) > 0 && note.Sponsors[0].UID == c.uidOf(fluxNamespace); held.NamespaceUID != c.uidOf(c.namespace) && !sponsored {
+		if held, _ := backupcopy.Read(secret); c.lacksSponsor(secret) {
 			held.NamespaceUID, held.HandedOver = c.uidOf(c.namespace), true
 			c.world.model.byPeople(func() { must(c.update(held.With(held.Origin, held.Text()), "")) })
 		}

@@ -40,7 +40,7 @@ func generate(seed uint64) history {
 	random := rand.New(rand.NewPCG(seed, 0))
 	h := history{setting: drawSetting(random)}
 	names := bag(h.setting)
-	for i := range 4 + random.IntN(16) {
+	for i := range *shortest + random.IntN(16) {
 		s := step{pick(random.Int(), names...), random.IntN(192), pick(random.Int(), 0, random.IntN(8), random.IntN(30), 200)}
 		if i == 0 {
 			s.action = pick(random.Int(), "apply", "apply", "fault", "second-leader")

@@ -61,13 +61,16 @@ func (m *model) squatted(c *cluster) {
 	if s.squatted = true; !slices.ContainsFunc(m.world.waiting, func(t turn) bool { return t.by.cluster == c }) && len(m.world.git.storeKeys()) == 0 {
 		s.forbidden = slices.DeleteFunc(m.allBytes(c), func(data string) bool { return data == relayPassword || data == smtpPassword || m.foreign[data] })
 	}
-	if len(m.world.git.storeKeys()) > 0 { // The store gives it the values, in a second history. Only the copy that is withheld has the previous ones, and a credential.
+	if m.disinherited(c); len(m.world.git.storeKeys()) > 0 {
+		m.assess(c)
+	}
+}
+
+// disinherited notes that the namespace is no heir. A store gives it the values, in a second history. Only the copy that is withheld has a credential.
+func (m *model) disinherited(c *cluster) {
+	if s := m.sites[c]; len(m.world.git.storeKeys()) > 0 {
 		s.tangled = true
 		s.values[tokenValue].left++
-		for _, v := range s.values {
-			v.previous = ""
-		}
-		m.assess(c)
 	}
 }
 

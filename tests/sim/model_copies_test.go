@@ -56,6 +56,9 @@ func (m *model) recorded(c *cluster, before, after *corev1.Secret) {
 		entry, old := m.contentsOf(after).Values[name], was[name]
 		m.note(string(entry.Data))
 		m.outdated[material(entry.Previous)] = true
+		if data := string(entry.Data); slices.Contains(m.sites[c].values[name].entered, data) && !m.redated[data] {
+			m.born[data], m.redated[data] = len(m.born), true // They date from when the order is carried out.
+		}
 		// A copy that is all there is under the Secret's name is adopted like any other Secret.
 		if s := m.sites[c]; m.foreign[string(entry.Data)] && placeOf(after.Name) == copied && s.values[name].data == "" {
 			s.values[name].published[string(entry.Data)] = true

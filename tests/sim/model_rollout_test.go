@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Workloads restart exactly when the Secret's data has changed.
@@ -42,9 +43,17 @@ func (m *model) dataPublished(c *cluster, before, secret *corev1.Secret) {
 }
 
 // dataRecorded notes a change that is on its way to the Secret. If it is taken back, nothing says whether it got there.
+// Under a new name, it starts from the record under another, which people may have put back.
 func (m *model) dataRecorded(c *cluster, before, after *corev1.Secret) {
-	if was, is := m.contentsOf(before).Digest, m.contentsOf(after).Digest; was != "" && is != "" && was != is {
-		m.sites[c].mayRestart = true
+	s, is := m.sites[c], m.contentsOf(after)
+	from := []client.Object{before}
+	if before == nil && s.lostRecord {
+		from = c.objects.sorted(recordKind)
+	}
+	for _, record := range from {
+		if was := m.contentsOf(record.(*corev1.Secret)); was.Digest != "" && is.Digest != "" && was.Digest != is.Digest && (before != nil || was.Lineage == is.Lineage) {
+			s.mayRestart = true
+		}
 	}
 }
 

@@ -146,18 +146,17 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		if late && m.born[data] < m.born[v.data] && !v.chosen[data] {
 			continue // The record must set it right.
 		}
-		m.checkLocked(c, name, text)
+		if !late || !s.lateRecord || !m.isOnlyCopied(c) { // Such a create has seen neither the value nor its lock.
+			m.checkLocked(c, name, text)
+		}
 		if v.data == "" && v.published[data] { // It was not forgotten after all, so neither is its revision.
 			v.handled = max(v.handled, stamp.Values[name].Revision)
-		}
-		if slices.Contains(v.entered, data) { // They date from when they are first published.
-			v.entered, m.born[data] = slices.DeleteFunc(v.entered, func(other string) bool { return other == data }), len(m.born)
 		}
 		if data != v.data && !slices.Contains(derived, name) {
 			m.checkNew(c, secret, name, data)
 		}
-		if data != v.data && text == v.offered {
-			m.born[data] = len(m.born) // A program's bytes date from when they were followed, also for the other cluster.
+		if data != v.data && text == v.offered && !m.redated[data] {
+			m.born[data], m.redated[data] = len(m.born), true // A program's bytes date from when they were followed, also for the other cluster.
 		}
 		if data != v.data {
 			s.replacedAt[v.data], s.mayRestart = time.Now(), s.mayRestart || v.data != "" && s.good != nil
@@ -180,12 +179,17 @@ func (m *model) leaves(c *cluster, before, after *corev1.Secret, name string) bo
 	recorded := string(m.contentsOf(c.peek(after.Name + recordSuffix)).Values[name].Data) == text
 	version := stamp.Values[name].Version
 	byProgram := text == v.offered || v.writer != "" && v.published[text] && v.sealed
-	return text == textIn(before, name) && text != v.text && v.data != "" && (version == v.version || version == 0) && stamp.Lineage == v.lineage &&
+	return text == textIn(before, name) && text != v.text && v.data != "" && (version == v.version || version == 0 || version == m.contentsOf(before).Values[name].Version) && stamp.Lineage == v.lineage &&
 		(!recorded || byProgram && (v.binding || v.sealed && m.inStore(name)))
 }
 
 // mayBeUnseen reports whether nothing shows that a value was ever published. Other bytes in the Secret then look as if they had been there first.
 func (s *site) mayBeUnseen(name string) bool { return s.unwitnessed && s.values[name].version <= 1 }
+
+// isOnlyCopied reports whether a record has been lost, so that a backup copy may be all that has its values.
+func (m *model) isOnlyCopied(c *cluster) bool {
+	return m.world.git.setting.has(withBackup) && m.sites[c].lostLedger
+}
 
 // checkNew is P1 and P2, for other bytes than the value had.
 func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
@@ -213,7 +217,7 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 	default:
 		// A record that an overtaken pass created, after a deletion or under a new name, cannot know of the other leader's value.
 		// Where a backup copy has that value, the two are then in conflict.
-		onlyCopied := m.world.git.setting.has(withBackup) && s.lostLedger
+		onlyCopied := m.isOnlyCopied(c)
 		if s.lateRecord && (v.gone || secret.Name != s.home || onlyCopied) {
 			s.tangled = s.tangled || onlyCopied
 			v.left++

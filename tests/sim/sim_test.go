@@ -16,6 +16,7 @@ import (
 var (
 	histories = flag.Uint64("histories", 500, "how many random histories to play")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first")
+	shortest  = flag.Int("steps", 4, "how many steps a history has at least")
 	most      = flag.Int("failures", 1, "after how many failures to stop")
 	examples  = flag.Int("examples", 2, "how many failures of each rule to shrink and show")
 	needed    = flag.String("with", "", "words, joined by +, without which a history is skipped")

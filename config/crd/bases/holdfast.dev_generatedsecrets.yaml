@@ -1366,6 +1366,11 @@ spec:
                       description: PreviousInUse is true while a template shows the
                         value that this one replaced.
                       type: boolean
+                    replaces:
+                      description: Replaces is the version that this one took the
+                        place of in the Secret, if any.
+                      format: int64
+                      type: integer
                     revision:
                       description: Revision is the highest rotation.revision seen.
                         Go above it to rotate.

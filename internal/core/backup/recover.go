@@ -81,7 +81,7 @@ func successor(obj *v1alpha1.GeneratedSecret, place history.Place, copies []back
 	for _, lineage := range lineages {
 		for _, c := range copies {
 			if r := readable(c); c.Lineage == lineage && r != nil {
-				return r
+				return r.Clone()
 			}
 		}
 	}
@@ -100,7 +100,7 @@ func catchUp(stored, copied *record.Record, madeFromIt bool, now time.Time) *rec
 	if copied.Sequence > stored.Sequence || overtaken {
 		newer, older = copied, stored
 	}
-	next, mayLack := newer.Clone(), madeFromIt && !overtaken && stored.Sequence > copied.Sequence
+	next, mayLack := newer.Clone(), madeFromIt && !overtaken && stored.Missed < copied.Sequence && copied.Sequence < stored.Sequence
 	if overtaken {
 		next.Sequence = stored.Sequence + 1
 	}
@@ -130,7 +130,7 @@ func catchUp(stored, copied *record.Record, madeFromIt bool, now time.Time) *rec
 		}
 	}
 	if len(next.Encode()) > corev1.MaxSecretSize {
-		next = newer
+		next = newer.Clone()
 	}
 	if bytes.Equal(next.Encode(), stored.Encode()) {
 		return nil

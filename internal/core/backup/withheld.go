@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/core/value"
+	"github.com/holdfast-dev/holdfast/internal/core/when"
 	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
@@ -18,7 +19,7 @@ func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
 	for _, c := range s.Withheld {
 		r := readable(c)
 		switch {
-		case !isLater(r, d.Record()) && !d.Spec.Any(func(name string) bool { return wouldReplace(d, name, c, r) }):
+		case !isLater(r, d.Record()) && !startsWithout(d, r) && !d.Spec.Any(func(name string) bool { return wouldReplace(d, name, c, r) }):
 		case s.Trouble != nil:
 			return s.Trouble
 		default:
@@ -26,6 +27,18 @@ func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
 		}
 	}
 	return nil
+}
+
+// startsWithout reports whether a first Secret is about to be published from something that lacks what a copied record, which may be nil,
+// has in use. That is another namespace's Secret, or a store, which has no previous value for a template to show.
+func startsWithout(d draft.Draft, copied *record.Record) bool {
+	if copied == nil || d.Record().Digest != "" || len(d.Status.Values) > 0 || d.Carried != nil || d.Record().Lineage == copied.Lineage {
+		return false
+	}
+	return d.Target.IsCopy() || !d.Live.Exists && d.Spec.Any(func(name string) bool {
+		theirs := copied.Values[name]
+		return theirs.PreviousInUse && len(theirs.Previous) > 0 && !when.Passed(d.GraceEnd(name, theirs.GraceFrom), d.Now)
+	})
 }
 
 // wouldReplace reports whether a value is about to be made or carried over, though a copy may have the bytes that are meant. r is its record, or nil.
@@ -46,8 +59,8 @@ func wouldReplace(d draft.Draft, name string, c backupcopy.Copy, r *record.Recor
 // versions of its values or, before the object has published anything here, any copy has another history.
 func (s Shelf) MayOutdate(r *record.Record, hasPublished bool) bool {
 	isLaterCopy := func(c backupcopy.Copy) bool { return c.Lineage == r.Lineage && isLater(readable(c), r) }
-	isRival := func(c backupcopy.Copy) bool { return c.Secret == r.Secret && c.Lineage != r.Lineage }
-	return slices.ContainsFunc(s.Withheld, isLaterCopy) || !hasPublished && slices.ContainsFunc(slices.Concat(s.Own, s.Withheld), isRival)
+	isRival := func(c backupcopy.Copy) bool { return c.Lineage != r.Lineage }
+	return slices.ContainsFunc(s.Withheld, isLaterCopy) || !hasPublished && slices.ContainsFunc(slices.Concat(s.ownOf(r.Secret), s.Withheld), isRival)
 }
 
 // isLater reports whether a copied record, which may be nil, has a later version of one of another's values.

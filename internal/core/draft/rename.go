@@ -22,10 +22,13 @@ import (
 func (o *opener) checkTakeover() *unready.Problem {
 	// The record can name an object that came in between and never published.
 	wrote := func(name string) bool { return o.record.Holder == name || o.Stamp != nil && o.Stamp.Holder == name }
-	if from := o.Spec.RenamedFrom; from != "" && wrote(from) {
+	from := o.Spec.RenamedFrom
+	named := from != "" && wrote(from)
+	// The holder of a Secret that was copied in is another namespace's, so the object of that name here may still have values to bring.
+	if named && !o.Target.IsCopy() {
 		o.record.RenamedFrom, o.tookOver = from, true
 	}
-	if o.Stamp == nil || wrote(o.Object.Name) || o.tookOver {
+	if o.Stamp == nil || wrote(o.Object.Name) || named {
 		return nil
 	}
 	undeclared := slices.DeleteFunc(o.Stamp.AllKeys(), func(key string) bool {

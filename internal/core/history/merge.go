@@ -41,10 +41,8 @@ type Kind int
 const (
 	// FromRecord has the bytes, the previous ones and all bookkeeping.
 	FromRecord Kind = iota
-	// FromStamp has the bookkeeping that is no secret and, if the Secret's key is intact, the bytes.
-	FromStamp
-	// FromStatus has little more than a version.
-	FromStatus
+	// FromWitness is a stamp or a status. It has bookkeeping that is no secret and, if it is a stamp and the Secret's key is intact, the bytes.
+	FromWitness
 )
 
 // Merge returns what two copies of a value know between them, and how ours stood to theirs.
@@ -53,22 +51,22 @@ func Merge(ours, theirs record.Entry, kind Kind) (record.Entry, Relation) {
 	relation := Compare(ours, theirs)
 	switch {
 	case relation == Behind, relation == Same && ours.Lost() && kind != FromRecord:
-		return advance(ours, theirs, kind), relation
+		return advance(ours, theirs), relation
 	case kind == FromRecord:
 		return complete(ours, theirs), relation
 	}
 	return ours, relation
 }
 
-// advance moves on to their version. Our bytes become its previous ones, unless another version came in between.
-func advance(ours, theirs record.Entry, kind Kind) record.Entry {
+// advance moves on to their version. Its previous bytes are those of the version that it replaces, if we have them.
+func advance(ours, theirs record.Entry) record.Entry {
 	next := Supersede(ours, theirs.Info)
 	next.Data = theirs.Data
-	skipped := ours.Version != theirs.Replaces && !ours.Lost()
-	if kind == FromStatus { // It does not say which version it replaces.
-		skipped = ours.Version != theirs.Version-1
-	}
-	if skipped {
+	switch {
+	case ours.Lost(), ours.Version == theirs.Replaces:
+	case ours.Replaces == theirs.Replaces && ours.Replaces > 0: // Our version never reached the Secret.
+		next.Previous, next.PreviousEncoding = ours.Previous, ours.PreviousEncoding
+	default:
 		next.Previous, next.PreviousEncoding = nil, ""
 	}
 	return next

@@ -23,6 +23,8 @@ func version(n int64, data string) record.Entry {
 func TestCompareAndMerge(t *testing.T) {
 	reencoded, showsPrevious := version(1, "YQ=="), version(2, "b")
 	reencoded.Encoding, showsPrevious.PreviousInUse = "base64", true
+	unpublished, overtaking := version(2, "b"), version(3, "c")
+	unpublished.Previous, overtaking.Replaces = []byte("a"), 1
 
 	for name, c := range map[string]struct {
 		ours, theirs   record.Entry
@@ -33,14 +35,15 @@ func TestCompareAndMerge(t *testing.T) {
 		"equal copies":                            {version(1, "a"), version(1, "a"), FromRecord, Same, "a", ""},
 		"another encoding is no fork":             {version(1, "a"), reencoded, FromRecord, Same, "a", ""},
 		"ours stays in a fork":                    {version(1, "a"), version(1, "b"), FromRecord, Forked, "a", ""},
-		"an older copy changes nothing":           {version(2, "b"), version(1, "a"), FromStamp, Ahead, "b", ""},
+		"an older copy changes nothing":           {version(2, "b"), version(1, "a"), FromWitness, Ahead, "b", ""},
 		"an older copy is not the lost value":     {version(2, ""), version(1, "a"), FromRecord, Ahead, "", ""},
 		"an older record has the previous value":  {showsPrevious, version(1, "a"), FromRecord, Ahead, "b", "a"},
 		"a record fills in lost bytes":            {version(1, ""), version(1, "a"), FromRecord, Same, "a", ""},
-		"a Secret fills in lost bytes":            {version(1, ""), version(1, "a"), FromStamp, Same, "a", ""},
-		"ours becomes the previous value":         {version(1, "a"), version(2, "b"), FromStamp, Behind, "b", "a"},
-		"ours is not previous across a gap":       {version(1, "a"), version(3, "c"), FromStamp, Behind, "c", ""},
-		"a later status says that bytes are lost": {version(1, "a"), version(2, ""), FromStatus, Behind, "", "a"},
+		"a Secret fills in lost bytes":            {version(1, ""), version(1, "a"), FromWitness, Same, "a", ""},
+		"ours becomes the previous value":         {version(1, "a"), version(2, "b"), FromWitness, Behind, "b", "a"},
+		"ours is not previous across a gap":       {version(1, "a"), version(3, "c"), FromWitness, Behind, "c", ""},
+		"an unpublished version is not previous":  {unpublished, overtaking, FromWitness, Behind, "c", "a"},
+		"a later status says that bytes are lost": {version(1, "a"), version(2, ""), FromWitness, Behind, "", "a"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			merged, relation := Merge(c.ours, c.theirs, c.kind)
@@ -57,11 +60,8 @@ func anyCopy(random *rand.Rand, kind Kind) record.Entry {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	entry := version(1+random.Int64N(4), pick("", "a", "b", "c"))
 	entry.Revision, entry.Encoding, entry.PreviousInUse = random.Int64N(3), pick("hex", "base64"), random.IntN(2) == 0
-	switch kind {
-	case FromRecord:
+	if kind == FromRecord {
 		entry.Previous = []byte(pick("", "p", "q"))
-	case FromStatus:
-		entry.Data = nil
 	}
 	return entry
 }
@@ -70,7 +70,7 @@ func TestMergeKeepsItsPromisesForAnyCopies(t *testing.T) {
 	opposite := map[Relation]Relation{Same: Same, Forked: Forked, Ahead: Behind, Behind: Ahead}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 10000 {
-		kind := []Kind{FromRecord, FromStamp, FromStatus}[random.IntN(3)]
+		kind := []Kind{FromRecord, FromWitness}[random.IntN(2)]
 		ours, theirs := anyCopy(random, FromRecord), anyCopy(random, kind)
 		merged, relation := Merge(ours, theirs, kind)
 		holds := func(promise string, kept bool) {

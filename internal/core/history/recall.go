@@ -66,12 +66,14 @@ func (p Place) Combine(obj *v1alpha1.GeneratedSecret) (m Memory, problem *unread
 
 	switch {
 	case m.Merged == nil, m.Merged.Lineage != m.Stamp.Lineage && p.lostFirstRace(m.Copies, obj):
-		m.Merged = &record.Record{Header: m.Stamp.Header, Type: p.Secret.Type, Values: map[string]record.Entry{}}
-		m.Merged.Adopted = m.Merged.Adopted || copied(m.Stamp.Header, p.Secret)
+		m.Merged = &record.Record{Header: m.Stamp.Header, Missed: m.Stamp.Sequence, Type: p.Secret.Type, Values: map[string]record.Entry{}}
+		if copied(m.Stamp.Header, p.Secret) {
+			m.Merged.Adopted, m.Merged.RenamedFrom = true, "" // The rename was made in the other namespace.
+		}
 	case m.Merged.Lineage != m.Stamp.Lineage:
 		m.Foreign = true
 	case m.Merged.Sequence < m.Stamp.Sequence:
-		m.Merged.Header, m.Merged.Digest, m.Merged.Spec = m.Stamp.Header, "", nil
+		m.Merged.Header, m.Merged.Missed, m.Merged.Digest, m.Merged.Spec = m.Stamp.Header, m.Stamp.Sequence, "", nil
 	}
 	s := stamped{Memory: &m, place: p, obj: obj, live: sync.OnceValue(func() *ownership.Secret { return ownership.Of(p.Secret, nil) })}
 	for _, name := range dict.Keys(m.Stamp.Values) {
@@ -105,7 +107,7 @@ func (s stamped) add(name string) {
 		before := Supersede(theirs, ours.Info)
 		ours.Previous, ours.PreviousEncoding, ours.Replaces = before.Previous, before.PreviousEncoding, theirs.Version
 	default:
-		ours, _ = Merge(ours, s.unedited(name, ours, theirs), FromStamp)
+		ours, _ = Merge(ours, s.unedited(name, ours, theirs), FromWitness)
 	}
 	if ours.Revision < theirs.Revision {
 		ours.Revision, ours.Refusal = theirs.Revision, theirs.Refusal

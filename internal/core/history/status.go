@@ -21,7 +21,7 @@ func WithStatus(r *record.Record, status v1alpha1.GeneratedSecretStatus) *record
 	sameLineage := status.Published.Lineage == r.Lineage
 	if sameLineage && r.Sequence < status.Published.Sequence {
 		// The record is from before the last publication, so it cannot say what that held.
-		r.Sequence, r.Digest, r.Spec = status.Published.Sequence, "", nil
+		r.Sequence, r.Missed, r.Digest, r.Spec = status.Published.Sequence, status.Published.Sequence, "", nil
 	}
 	for _, seen := range status.Values {
 		entry, known := r.Values[seen.Name]
@@ -29,7 +29,7 @@ func WithStatus(r *record.Record, status v1alpha1.GeneratedSecretStatus) *record
 			if sameLineage {
 				theirs.Credential = attemptAt(r, seen)
 			}
-			entry, _ = Merge(entry, theirs, FromStatus)
+			entry, _ = Merge(entry, theirs, FromWitness)
 		}
 		entry.Revision = max(entry.Revision, seen.Revision)
 		r.Values[seen.Name] = entry
@@ -39,9 +39,7 @@ func WithStatus(r *record.Record, status v1alpha1.GeneratedSecretStatus) *record
 
 func statusCopy(seen v1alpha1.ValueStatus) record.Entry {
 	info := record.Info{Version: seen.Version, Origin: seen.Origin, CreatedAt: seen.CreatedAt.UTC(), Source: record.Source(seen.Source)}
-	if seen.PreviousInUse {
-		info.Replaces, info.PreviousInUse = seen.Version-1, true
-	}
+	info.Replaces, info.PreviousInUse = seen.Replaces, seen.PreviousInUse
 	return record.Entry{Info: info}
 }
 

@@ -31,7 +31,7 @@ type Backup struct {
 // recovery returns the decision to make a record whole from its backup copy, if one needs that.
 func recovery(f Facts) (_ Decision, needed bool) {
 	place, next := f.Backups.Recover(f.Object, f.Target, f.Former, f.Now)
-	if next == nil || f.Object.Spec.Suspend {
+	if next == nil {
 		return Decision{}, false
 	}
 	return Decision{Action: Wait{Save: Save{place, next}, News: fmt.Sprintf("record %q restored from its backup copy", record.Name(place.Name))}}, true

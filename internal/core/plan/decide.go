@@ -19,8 +19,9 @@ import (
 // Decide returns what must happen next.
 func Decide(f Facts) Decision {
 	f.Target = f.Target.Decoded()
-	if d, needed := recovery(f); needed {
-		return d
+	recovered, needsRecovery := recovery(f)
+	if needsRecovery && !f.Object.Spec.Suspend {
+		return recovered
 	}
 	p := run(f, progress{},
 		open,         // Validate the spec, and merge the record, the Secret, the status and former places.
@@ -36,6 +37,9 @@ func Decide(f Facts) Decision {
 	p = p.resolve().suspend().keepUp(f)
 	if !p.needs.Ask.Empty() {
 		return Decision{Action: Ask{p.needs.Ask}}
+	}
+	if needsRecovery { // The copy stays as it is, and the status does not name it.
+		return p.decision()
 	}
 	return p.decision().backedUp(f)
 }

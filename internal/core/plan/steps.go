@@ -90,10 +90,13 @@ func checkAbsent(f Facts, p progress) progress {
 	if f.leavesToFlux(p.draft) {
 		return p.do(Wait{For: Flux})
 	}
+	switch problem, first := f.Backups.CheckWithheld(p.draft), f.Target.Record == nil; {
 	// A store has no previous values and may have been edited, so a namespace that may yet turn out to be an heir does not start from there.
-	if problem := f.Backups.CheckWithheld(p.draft); f.awaitsInventory() && (problem != nil || f.Target.Record == nil && f.Backups.Withholds(f.Target.Name)) {
+	case f.awaitsInventory() && (problem != nil || first && f.Backups.Withholds(f.Target.Name)):
 		return p.do(Wait{For: Flux})
-	} else if problem != nil {
+	case problem != nil && first: // A record of what was found would begin a history that stands in the copy's way.
+		return p.do(Fail{Problem: problem})
+	case problem != nil:
 		return p.fail(problem)
 	}
 	if p = p.unless(value.CheckPruned(p.draft, f.Pruned)); p.action != nil {

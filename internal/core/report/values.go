@@ -36,6 +36,7 @@ func Values(d draft.Draft, health credential.Health) (all []v1alpha1.ValueStatus
 			ExpiresAt:     metav1.NewTime(cmp.Or(expiry, issued.Expires)).Rfc3339Copy(),
 			Credential:    issued.ID,
 			Source:        v1alpha1.Source(entry.Source),
+			Replaces:      entry.Replaces,
 			PreviousInUse: entry.PreviousInUse,
 			KeptBy:        d.Keeper(name),
 			Note:          note(d, health, name),

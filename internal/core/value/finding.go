@@ -32,7 +32,29 @@ const (
 	editOfLocked
 )
 
-// findingOf classifies a key that differs. rewriters are the programs that have just changed existing values.
+// findingAmong classifies one of the keys that differ. A backup brings an old pair back, and a program renews the
+// certificate for the key that it finds there. So an existing value is not put back beside a later one of a program's.
+func findingAmong(d draft.Draft, name string, differing, rewriters []string) finding {
+	found := findingOf(d, name, rewriters)
+	if !d.Spec.IsExisting(name) || found != oldRewrite && found != drift && found != editOfLocked {
+		return found
+	}
+	entry := d.Entry(name)
+	isFromBackup := d.Stamp != nil && d.Stamp.Values[name].Version < entry.Version && isEarlierVersion(d, name)
+	for _, other := range d.Spec.Where(d.Spec.IsExisting) {
+		differs := slices.Contains(differing, other)
+		switch pending := differs && findingOf(d, other, rewriters) == rewritten; {
+		case pending && found == oldRewrite && slices.Equal(d.Live.Writers(other), d.Live.Writers(name)):
+			return rewritten
+		case !isFromBackup || len(d.Live.Programs(other)) == 0 || d.Live.FluxManages(other):
+		case pending, !differs && d.Entry(other).Version > 1 && d.Entry(other).CreatedAt.After(entry.CreatedAt):
+			return inCompany
+		}
+	}
+	return found
+}
+
+// findingOf classifies such a key by itself. rewriters are the programs that have just changed existing values.
 func findingOf(d draft.Draft, name string, rewriters []string) finding {
 	if !d.Knows(name) {
 		return thereFirst

@@ -33,7 +33,7 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 			problem = cmp.Or(problem, e.Preserve(name, record.SecretSide, d.Live.Data[name]))
 			continue
 		}
-		switch findingOf(d, name, rewriters) {
+		switch findingAmong(d, name, differing, rewriters) {
 		case drift:
 		case thereFirst:
 			adopt(e, name, d.Live.Data[name])

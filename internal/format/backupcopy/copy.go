@@ -9,6 +9,7 @@ import (
 	"errors"
 	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -61,6 +62,8 @@ type Copy struct {
 	Origin
 	// Object must not be changed.
 	Object *corev1.Secret
+
+	decode func() (*record.Record, error)
 }
 
 // Read returns a Secret as a copy, and whether it is one.
@@ -76,6 +79,7 @@ func Read(secret *corev1.Secret) (Copy, bool) {
 	if text := a[releasedAtKey]; text != "" {
 		c.ReleasedAt, _ = time.Parse(time.RFC3339, text) // One that cannot be read is written again.
 	}
+	c.decode = sync.OnceValues(c.decodeText)
 	return c, c.Namespace != "" && c.NamespaceUID != "" && c.Secret != ""
 }
 
@@ -87,8 +91,10 @@ func (c Copy) AsRecord() *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: record.Name(c.Secret)}, Type: v1alpha1.RecordType, Data: c.Object.Data}
 }
 
-// Record decodes it.
-func (c Copy) Record() (*record.Record, error) {
+// Record returns the record, which must not be changed. It is decoded once, when it is first asked for.
+func (c Copy) Record() (*record.Record, error) { return c.decode() }
+
+func (c Copy) decodeText() (*record.Record, error) {
 	r, err := record.Decode(c.AsRecord())
 	if err == nil && r.Lineage != c.Lineage {
 		return nil, errors.New("is the record of another lineage")

@@ -73,6 +73,8 @@ type Record struct {
 	// Type is the Secret's type, for the day when it has to be created again.
 	Type   corev1.SecretType `json:"type,omitempty"`
 	Values map[string]Entry  `json:"values"`
+	// Missed is the highest sequence that the record has only heard of, from a stamp or a status, because it had been deleted or restored.
+	Missed int64 `json:"missed,omitempty"`
 	// Digest is that of the Secret's data as last rendered. It must never leave the record.
 	Digest string `json:"digest,omitempty"`
 	// RolledOut is the value of Changes that the workloads are known to run with, and RollingSince when Changes rose above it.
