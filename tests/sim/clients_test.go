@@ -178,6 +178,9 @@ func (c apiClient) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 	}
 	return c.p.read(ctx, describe("get", obj, key.Name), func() error {
 		found := c.p.cluster.objects[refTo(obj, key.Name)]
+		if isRecord(key.Name) {
+			c.p.looked = c.p.began
+		}
 		if found == nil {
 			return notFound(key.Name)
 		}

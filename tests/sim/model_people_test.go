@@ -101,8 +101,9 @@ func (m *model) harmed(c *cluster, harm func()) {
 	// Values that are on their way to the Secret may get there, though their record is taken away or left behind.
 	underWay := c.peek(before.secret) == nil && (s.home != before.secret || len(c.processes) > 1)
 	record := c.peek(before.secret + recordSuffix)
-	held := m.allBytes(c)
+	held, records := m.allBytes(c), len(c.objects.sorted(recordKind))
 	m.byPeople(harm)
+	s.lostLedger = s.lostLedger || len(c.objects.sorted(recordKind)) < records
 	m.taken(held, m.allBytes(c))
 	s.touched, s.everTouched = true, true
 	s.tangled = s.tangled || underWay || s.abandoned

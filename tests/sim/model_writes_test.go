@@ -197,6 +197,8 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 	switch v := s.values[name]; {
 	case v.chosen[data], v.gone && s.editHidden && v.published[data]: // Or someone has put the bytes of a lost value back by hand.
 		v.published[data], m.born[data] = true, max(m.born[data], m.born[v.data])
+	case v.gone && m.born[data] < m.born[v.data] && m.contentsOf(secret).Lineage != v.lineage && !m.foreign[data]: // People have put another history in its place.
+		v.published[data], m.born[data] = true, m.born[v.data]
 	case v.published[data] && (!m.foreign[data] || !v.gone && (!s.mayBeUnseen(name) || m.storeHas(storeKey, data))):
 		if v.data != "" && m.born[data] < m.born[v.data] {
 			m.failf("P2", "%s: %s went back to an earlier value", c.name, name)

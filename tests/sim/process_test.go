@@ -58,8 +58,8 @@ type process struct {
 	paused  bool
 	// overtaken is true if another process has written since this one began its pass over the GeneratedSecret.
 	overtaken bool
-	// began is when it did.
-	began time.Time
+	// began is when it did, and looked when the last pass began that read a record live. Only such a pass has a store written.
+	began, looked time.Time
 }
 
 func (c *cluster) start() {

@@ -81,6 +81,7 @@ func (c serviceClient) Read(ctx context.Context, query backend.Query) (found bac
 
 func (c serviceClient) Write(ctx context.Context, key string, entry backend.Entry, expected string) (backend.Entry, error) {
 	refusal := func() error { return fmt.Errorf("no room for %s", entry.Value) }
+	decidedAfter := c.looked // The write may have waited in the pool.
 	err := c.write(ctx, "write "+key, refusal, c.ifUp(storeName, func() error {
 		before := c.world.entries[key]
 		if c.world.down[key] {
@@ -90,6 +91,7 @@ func (c serviceClient) Write(ctx context.Context, key string, entry backend.Entr
 			return backend.Errorf(backend.Conflict, "has changed")
 		}
 		entry = c.world.put(key, entry.Value)
+		c.world.model.decidedAfter = decidedAfter
 		c.world.model.stored(c.cluster, before.Value, entry.Value)
 		return nil
 	}))

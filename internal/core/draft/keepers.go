@@ -48,9 +48,12 @@ func (d Draft) ProgramOf(name string) string {
 	return ""
 }
 
-// Beside returns the Secret's keys that are not Holdfast's.
+// Beside returns the Secret's keys that are not Holdfast's. One that it made or read stays its own, also once the stamp has gone.
 func (d Draft) Beside() map[string][]byte {
 	others := maps.Clone(d.Live.Data)
-	maps.DeleteFunc(others, func(key string, _ []byte) bool { return d.Spec.HasKey(key) || d.Stamp.Wrote(key) })
+	maps.DeleteFunc(others, func(key string, data []byte) bool {
+		entry := d.Entry(key)
+		return d.Spec.HasKey(key) || d.Stamp.Wrote(key) || (!entry.Verbatim || entry.Origin == v1alpha1.OriginRead) && d.Knows(key) && d.Has(key, data)
+	})
 	return others
 }

@@ -162,7 +162,7 @@ func (o *opener) identify() {
 
 // complete adds what the status and former places know.
 func (o *opener) complete() {
-	o.Recalled, o.record = o.record.Values, history.WithStatus(o.record, *o.Status)
+	o.Recalled, o.record = o.record.Values, history.WithStatus(o.record, o.Stamp, *o.Status)
 	for _, place := range o.Former {
 		holes := o.Holes()
 		if len(holes) == 0 {

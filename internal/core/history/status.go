@@ -15,17 +15,21 @@ func Reported(obj *v1alpha1.GeneratedSecret, name string) v1alpha1.ValueStatus {
 	return v1alpha1.ValueStatus{}
 }
 
-// WithStatus returns a record with what only the status remembers: that a value, or a newer version of it, once existed.
-func WithStatus(r *record.Record, status v1alpha1.GeneratedSecretStatus) *record.Record {
+// WithStatus returns a record with what only the status remembers: that a value, or another version of it, once existed. stamp may be nil.
+func WithStatus(r *record.Record, stamp *record.Stamp, status v1alpha1.GeneratedSecretStatus) *record.Record {
 	r = r.Clone()
-	sameLineage := status.Published.Lineage == r.Lineage
+	sameLineage, sameSequence := status.Published.Lineage == r.Lineage, status.Published.Sequence == r.Sequence
 	if sameLineage && r.Sequence < status.Published.Sequence {
 		// The record is from before the last publication, so it cannot say what that held.
 		r.Sequence, r.Missed, r.Digest, r.Spec = status.Published.Sequence, status.Published.Sequence, "", nil
 	}
 	for _, seen := range status.Values {
 		entry, known := r.Values[seen.Name]
-		if theirs := statusCopy(seen); !known || sameLineage && Compare(entry, theirs) == Behind {
+		twin := sameLineage && (stamp == nil || stamp.Values[seen.Name].Version < entry.Version) && isUnpublishedTwin(entry, seen, sameSequence)
+		if twin {
+			entry.Data, r.Digest = nil, ""
+		}
+		if theirs := statusCopy(seen); twin || !known || sameLineage && Compare(entry, theirs) == Behind {
 			if sameLineage {
 				theirs.Credential = attemptAt(r, seen)
 			}
@@ -35,6 +39,13 @@ func WithStatus(r *record.Record, status v1alpha1.GeneratedSecretStatus) *record
 		r.Values[seen.Name] = entry
 	}
 	return r
+}
+
+// isUnpublishedTwin is for a record that was lost between a rotation and its publication, so that the version was made
+// again, and is then restored. It reports whether the status has seen other bytes under the entry's version.
+func isUnpublishedTwin(entry record.Entry, seen v1alpha1.ValueStatus, sameSequence bool) bool {
+	differs := !entry.CreatedAt.Equal(seen.CreatedAt.Time) || sameSequence && entry.Revision < seen.Revision
+	return differs && entry.Version == seen.Version && entry.Replaces > 0 && entry.GraceFrom.IsZero() && entry.Origin == v1alpha1.OriginGenerated && entry.Credential == nil
 }
 
 func statusCopy(seen v1alpha1.ValueStatus) record.Entry {

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -16,8 +17,11 @@ func preserve(e *draft.Editor, keys ...string) (kept []string, _ *unready.Proble
 		if needsNoKeeping(e.Draft, key) {
 			continue
 		}
-		data := e.Live.Data[key]
-		if problem := e.Preserve(key, record.SecretSide, data); problem != nil {
+		data, from := e.Live.Data[key], record.SecretSide
+		if e.Stored != nil && bytes.Equal(data, e.Stored.Values[key].Data) {
+			from = record.RecordSide // They are no edit but an earlier version, and must stay known as one.
+		}
+		if problem := e.Preserve(key, from, data); problem != nil {
 			return nil, problem
 		}
 		if _, aside := e.Aside(key, data); aside && len(data) > 0 {

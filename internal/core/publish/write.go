@@ -128,7 +128,9 @@ func editors(live *ownership.Secret, changed []string) string {
 // CanWait reports whether a write would be the first to show bytes that Holdfast generated and no store has,
 // while the Secret needs neither a repair nor a renewal.
 func CanWait(d draft.Draft) bool {
-	intact := len(d.Status.Values) == 0
+	// An earlier object of this name may have published the record, and its Secret have gone since.
+	inherited := func(name string) bool { return d.Recalled[name].Version > 0 && d.Recalled[name].MadeFor != d.Object.UID }
+	intact := len(d.Status.Values) == 0 && (d.Live.Exists || !d.Spec.Any(inherited))
 	if d.Stamp != nil {
 		intact = !slices.ContainsFunc(d.Stamp.AllKeys(), func(key string) bool { return !d.Live.Manages(key) })
 	}

@@ -129,7 +129,8 @@ func isFromOldCopy(d draft.Draft, name string) bool {
 func isEarlierVersion(d draft.Draft, name string) bool {
 	data := d.Live.Data[name]
 	aside, _ := d.Aside(name, data)
-	return bytes.Equal(data, d.Entry(name).Previous) || bytes.Equal(data, d.Recalled[name].Data) || aside.From == record.RecordSide ||
+	asStamped := d.Stamp.Wrote(name) && d.Stamp.Lineage == d.Record().Lineage && d.Stamp.Values[name].Version < d.Entry(name).Version && d.Live.Manages(name)
+	return asStamped || bytes.Equal(data, d.Entry(name).Previous) || bytes.Equal(data, d.Recalled[name].Data) || aside.From == record.RecordSide ||
 		d.Stored != nil && d.Stored.Lineage == d.Record().Lineage && bytes.Equal(data, d.Stored.Values[name].Data)
 }
 

@@ -56,7 +56,9 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 		case inCompany:
 			accompanied = append(accompanied, name)
 		case editOfLocked:
-			editsOfLocked = append(editsOfLocked, name)
+			if d.Entry(name).Verbatim { // What Holdfast generated is no half of a program's pair.
+				editsOfLocked = append(editsOfLocked, name)
+			}
 		}
 	}
 
