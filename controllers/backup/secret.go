@@ -7,6 +7,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/requeue"
@@ -25,8 +26,11 @@ func (r *Reconciler) reconcileSecret(ctx context.Context, v view.View, key clien
 		return ctrl.Result{}, nil
 	}
 	place := history.Place{Name: key.Name, Record: stored}
-	if taken, err := r.isTakenCareOf(ctx, v, key, place); taken || err != nil {
+	switch carer, err := r.carerOf(ctx, v, key, place); {
+	case err != nil, carer != nil && carer.DeletionTimestamp == nil:
 		return ctrl.Result{}, err
+	case carer != nil: // It may leave this Secret as it is, and its going then wakes nothing here.
+		return ctrl.Result{RequeueAfter: requeue.AfterProblem}, nil
 	}
 	place = place.Decoded()
 	shelf, err := k.Shelf(ctx, v, key.Namespace, nil, []history.Place{place})
@@ -55,15 +59,20 @@ func (r *Reconciler) reconcileSecret(ctx context.Context, v view.View, key clien
 	return ctrl.Result{}, writer.Writer{Records: k.Client}.StoreOrDelete(ctx, key.Namespace, stored, care.Record)
 }
 
-// isTakenCareOf reports whether an object declares the Secret, or is carrying out its deletion policy on it.
-func (r *Reconciler) isTakenCareOf(ctx context.Context, v view.View, key client.ObjectKey, place history.Place) (bool, error) {
+// carerOf returns the object that declares the Secret, or may be carrying out its deletion policy on it, or nil. It must not be changed.
+func (r *Reconciler) carerOf(ctx context.Context, v view.View, key client.ObjectKey, place history.Place) (*v1alpha1.GeneratedSecret, error) {
 	if place.Record != nil && record.MayBeEmpty(place.Record) && place.Stored() != nil && place.Stored().IsEmpty() {
-		return false, nil
+		return nil, nil
 	}
 	declaring, err := r.Keeper.Caches.Declaring(ctx, key)
-	if len(declaring) > 0 || place.Holder() == "" || err != nil {
-		return len(declaring) > 0, err
+	if len(declaring) > 0 {
+		return &declaring[0], nil
+	} else if place.Holder() == "" || err != nil {
+		return nil, err
 	}
 	holder, err := v.Object(ctx, client.ObjectKey{Namespace: key.Namespace, Name: place.Holder()})
-	return holder != nil && (holder.DeletionTimestamp != nil || r.Keeper.Caches.Declares(holder, key.Name)), err
+	if holder == nil || holder.DeletionTimestamp == nil && !r.Keeper.Caches.Declares(holder, key.Name) {
+		return nil, err
+	}
+	return holder, nil
 }

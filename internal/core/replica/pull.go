@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/core/when"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
@@ -53,7 +54,8 @@ func (s *Store) pull(e *draft.Editor, name string) *unready.Problem {
 	switch standing, conflict := s.standingOf(e.Draft, name); standing {
 	case agrees:
 		if there.Mark != nil && s.justAdopted(e.Draft, name) {
-			here.Revision = there.Mark.Revision // The store knows which rotations this value has seen.
+			// The store knows which rotations this value has seen, and how old it is.
+			here.Revision, here.CreatedAt = there.Mark.Revision, when.Earliest(here.CreatedAt, there.Mark.Time)
 			e.Amend(name, here)
 		}
 	case encodedTooSoon:
@@ -160,14 +162,17 @@ func (s *Store) pullFromMirror(e *draft.Editor, name string) {
 // copy of that very version, nothing has changed: no new version, no event and no restart.
 func (s *Store) Taken(d draft.Draft, name string) record.Entry {
 	old, next, mark := d.Entry(name), s.asNewVersion(d, name), s.Values[name].Mark
-	switch {
+	switch last, synced := s.LastAgreed(name, old); {
 	case !old.Lost() || old.Version == 0:
-		return next
-	case mark != nil && mark.Time.After(old.CreatedAt):
-		next.Replaces, next.PreviousInUse = old.Version, true // If a template is to show the lost value, that is reported.
 		return next
 	case mark != nil && mark.Time.Equal(old.CreatedAt):
 		next.Version, next.Source, next.MadeFor = old.Version, old.Source, old.MadeFor
+	case synced && last.Version == old.Version && s.untouchedSince(last): // An edit by hand has no mark of its own.
+		old.Data = next.Data
+		return old
+	case mark != nil && mark.Time.After(old.CreatedAt):
+		next.Replaces, next.PreviousInUse = old.Version, true // If a template is to show the lost value, that is reported.
+		return next
 	}
 	return draft.StandingIn(old, next)
 }

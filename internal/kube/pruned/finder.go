@@ -110,9 +110,10 @@ func (f *Finder) once(q question, find func() (value.Pruned, error)) (value.Prun
 
 // findKeys is for a Secret that stays, out of which Flux's last apply may have taken a key.
 func (f *Finder) findKeys(ctx context.Context, obj *v1alpha1.GeneratedSecret, target history.Place) (value.Pruned, error) {
+	c := target.Copies()
 	known := func(key string) bool {
 		_, usable := ownership.Value(target.Secret, key)
-		return usable || target.Stored() != nil && target.Stored().Values[key].Version > 0
+		return usable || c.Stored != nil && c.Stored.Values[key].Version > 0 || c.Stamp != nil && c.Stamp.Values[key].Version > 0
 	}
 	lacksOne := dict.Any(obj.Spec.Values, func(name string, _ v1alpha1.Value) bool { return !known(name) && !known(name+".key") })
 	if !lacksOne || time.Since(ownership.Of(target.Secret, nil).FluxAppliedAt) > compacted {
