@@ -131,7 +131,7 @@ func setUp(ctx context.Context, mgr ctrl.Manager, live client.Client, o options)
 		Jobs: jobs.New(ctx, o.concurrentJobs), Shard: o.shard, DefaultGrace: o.defaultGrace, RecordLabels: o.recordLabels,
 	}
 	checks := &secretbackend.Reconciler{Client: mgr.GetClient(), Events: events, Caches: cached, Backends: connector, Shard: o.shard}
-	credentials := &issuedcredential.Reconciler{Client: mgr.GetClient(), APIReader: live, Events: events, Caches: cached, Backends: connector, Issuers: issuing}
+	credentials := &issuedcredential.Reconciler{Client: mgr.GetClient(), APIReader: live, Events: events, Caches: cached, Backends: connector, Issuers: issuing, Backups: keeper}
 	guarding := &guard.Reconciler{Client: live, Secrets: secrets, Inventory: index, Events: events, Namespace: o.namespace, OwnerKinds: o.ownerKinds}
 
 	ctrlmetrics.Registry.MustRegister(metrics.Collector{Cache: mgr.GetCache(), Shard: o.shard, Elected: mgr.Elected(), GuardStates: guarding.States, BackupNamespace: o.backupNamespace}, pool.Calls, notify.Dropped)

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/broker/backends"
 	"github.com/holdfast-dev/holdfast/internal/broker/issuers"
 	"github.com/holdfast-dev/holdfast/internal/core/credential"
+	"github.com/holdfast-dev/holdfast/internal/kube/backups"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/notify"
 	"github.com/holdfast-dev/holdfast/internal/kube/ratelimit"
@@ -32,6 +33,7 @@ type Reconciler struct {
 	Caches    *caches.Set
 	Backends  *backends.Connector
 	Issuers   *issuers.Settings
+	Backups   *backups.Keeper
 	// Wake asks for another reconcile. SetupWithManager sets it.
 	Wake func(ctrl.Request)
 

@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/credential"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 	"github.com/holdfast-dev/holdfast/internal/kube/view"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
@@ -59,6 +60,12 @@ func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) 
 			return facts, err
 		}
 	}
+	if err := addSuccessors(ctx, v, req.Namespace, &facts); err != nil {
+		return facts, err
+	}
+	if facts.Copied, err = r.copied(ctx, v, req.Namespace, facts.Places); err != nil {
+		return facts, err
+	}
 	if facts.AwaitsReturn() {
 		facts.Declarers, err = declarers(ctx, v, req.Namespace, facts.Places)
 	}
@@ -85,6 +92,50 @@ func addPlaces(ctx context.Context, v view.View, namespace string, facts *creden
 		}
 	}
 	return nil
+}
+
+// addSuccessors adds the places that the values have moved on to, which the cache's index may not show yet.
+func addSuccessors(ctx context.Context, v view.View, namespace string, facts *credential.Facts) error {
+	left := slices.DeleteFunc(slices.Clone(facts.Places), func(place history.Place) bool { return place.Rival != "" || place.Holder() == "" })
+	if v.Cached || len(left) == 0 {
+		return nil
+	}
+	objects, err := declarers(ctx, v, namespace, left)
+	if err != nil {
+		return err
+	}
+	names := sets.New[string]()
+	for _, obj := range objects {
+		if slices.ContainsFunc(left, func(place history.Place) bool {
+			return obj.Name == place.Holder() || obj.Spec.RenamedFrom == place.Holder() || obj.Spec.RenamedFrom == place.Name
+		}) {
+			names.Insert(obj.SecretName())
+		}
+	}
+	for _, place := range facts.Places {
+		names.Delete(place.Name)
+	}
+	return addPlaces(ctx, v, namespace, facts, sets.List(names))
+}
+
+// copied returns, from the cache, the records in the backup copies of some places.
+func (r *Reconciler) copied(ctx context.Context, v view.View, namespace string, places []history.Place) (records []*record.Record, _ error) {
+	named := r.Backups.Gatherer(ctx, v).Backups
+	if named == nil {
+		return nil, nil
+	}
+	for _, place := range places {
+		copies, err := named(ctx, client.ObjectKey{Namespace: namespace, Name: place.Name})
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range copies {
+			if copied, err := c.Record(); err == nil {
+				records = append(records, copied)
+			}
+		}
+	}
+	return records, nil
 }
 
 // declarers returns at least the objects that declare one of the places. Only the cache can tell which those are without listing all.

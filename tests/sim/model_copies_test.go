@@ -103,7 +103,9 @@ func (m *model) stored(c *cluster, before, after []byte) {
 	}
 	now := bytesInEntry(after)
 	for _, data := range now {
-		m.note(data)
+		if m.note(data); m.redated[data] && !m.shared[data] && len(m.sites) > 1 {
+			m.born[data], m.shared[data] = len(m.born), true // For the other cluster, they date from when they reach the store.
+		}
 	}
 	if lost := m.lastCopy(m.knowingly(bytesInEntry(before)), now); lost != "" {
 		m.failf("P2", "%s: a controller overwrote the last copy of "+m.describe(lost)+" in a store", c.name)

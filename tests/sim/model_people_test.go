@@ -67,11 +67,15 @@ func (m *model) aged() {
 func (m *model) hasCopy(c *cluster, name string) bool {
 	s := m.sites[c]
 	data, secret := s.values[name].data, c.peek(s.home)
-	entry := m.contentsOf(c.peek(s.home + recordSuffix)).Values[name]
+	record := m.contentsOf(c.peek(s.home + recordSuffix))
+	// Bytes that were chosen again are also those of an earlier version, but a record from then cannot know that.
+	entry, v := record.Values[name], s.values[name]
+	related := record.Lineage == v.lineage
+	inRecord := material(entry.Data) == data && (!related || entry.Version >= v.version) || material(entry.Previous) == data && (!related || entry.Version > v.version)
 	// Under the stamp of an earlier version or of another namespace, nothing says that the Secret's bytes are the right ones.
 	inSecret := secret != nil && material(secret.Data[name]) == data &&
 		(secret.Annotations[v1alpha1.StampAnnotation] == "" || m.contentsOf(secret).Values[name].Version >= s.values[name].version && (s.values[name].declared || slices.Contains(m.contentsOf(secret).Keys, name)))
-	return material(entry.Data) == data || material(entry.Previous) == data || inSecret || m.isBackedUp(c, name, true) ||
+	return inRecord || inSecret || m.isBackedUp(c, name, true) ||
 		m.inStore(name) && (!m.storeDisputed && !slices.Contains(existing, name) || m.storeHas(storeKey, data))
 }
 
@@ -166,6 +170,7 @@ func (m *model) storeEdited(key, name, data string) {
 		if key == storeKey {
 			s.values[name].published[data] = true
 		}
+		s.values[name].edits = append(s.values[name].edits, data)
 		s.touched = true
 		m.assess(c)
 	}
@@ -198,7 +203,10 @@ func (m *model) resolving(c *cluster, side, value string) {
 			for _, held := range c.copies() {
 				v.chosen[material(m.contentsOf(held).Values[name].Data)] = true
 			}
-		case "store":
+		case "store": // If the store has been edited again since the message, the order may be for what it held then.
+			for _, data := range v.edits {
+				v.chosen[data] = true
+			}
 			for _, key := range c.applied.storeKeys() {
 				v.chosen[material(properties(m.world.entries[key].Value)[name])] = true
 			}

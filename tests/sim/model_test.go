@@ -36,8 +36,8 @@ type model struct {
 
 	// born ranks values by when they were first stored anywhere.
 	born map[string]int
-	// redated has the bytes that a program wrote or a person entered, once they have been taken.
-	redated map[string]bool
+	// redated has the bytes that a program wrote or a person entered, once they have been taken, and shared once a store has had them.
+	redated, shared map[string]bool
 	// outdated has the bytes that a record has had as a previous value. A further change may drop them.
 	outdated map[string]bool
 	// takenAt has when people last took away a copy of some bytes.
@@ -128,8 +128,8 @@ type value struct {
 	declared bool
 	// previous is what data replaced, for as long as a template must show it.
 	previous string
-	// entered has the bytes that were given to `holdfast set`.
-	entered []string
+	// entered has the bytes that were given to `holdfast set`, and edits those that were typed into a store.
+	entered, edits []string
 	// offered is what a program, writer, last wrote in its place, and binding whether that may not be undone.
 	offered, writer string
 	binding         bool
@@ -152,7 +152,7 @@ type allowance struct {
 func newModel(w *world) *model {
 	m := &model{
 		world: w, sites: map[*cluster]*site{}, born: map[string]int{}, outdated: map[string]bool{}, takenAt: map[string]time.Time{}, foreign: map[string]bool{},
-		redated: map[string]bool{}, issued: map[string]bool{}, listed: map[string]bool{},
+		redated: map[string]bool{}, shared: map[string]bool{}, issued: map[string]bool{}, listed: map[string]bool{},
 		decoded: map[*corev1.Secret]contents{}, hashed: map[[2]string]bool{},
 	}
 	shared := map[string]*allowance{}

@@ -94,7 +94,7 @@ func (c *cluster) start() {
 		},
 		backupKind: &backup.Reconciler{Keeper: keeper, Retention: 30 * 24 * time.Hour},
 		credentialKind: &issuedcredential.Reconciler{
-			Client: cached, APIReader: live, Events: events, Caches: watched, Backends: connector, Issuers: issuing, Wake: waker(credentialKind),
+			Client: cached, APIReader: live, Events: events, Caches: watched, Backends: connector, Issuers: issuing, Backups: keeper, Wake: waker(credentialKind),
 		},
 	}
 	c.processes = append(c.processes, p)

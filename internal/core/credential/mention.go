@@ -28,6 +28,9 @@ type mention struct {
 // isReplaced reports whether the credential has been a value and no longer is.
 func (m mention) isReplaced() bool { return m.State == record.Retired }
 
+// isAttempt reports whether it has never been one, as far as the place knows.
+func (m mention) isAttempt() bool { return m.state == ledger.Pending || m.state == ledger.Abandoned }
+
 // protection is how firmly a mention keeps a credential from being revoked. Of several mentions, the firmest counts.
 type protection int
 

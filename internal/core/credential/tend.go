@@ -27,6 +27,8 @@ type Facts struct {
 	// Declarers are the live objects that declare one of the Places or take its values, whether or not they have written to it.
 	// They are needed only if AwaitsReturn.
 	Declarers []v1alpha1.GeneratedSecret
+	// Copied has the records in the backup copies of the Places, withheld or not.
+	Copied []*record.Record
 	// NamespaceGoing is true if Object is being deleted along with its namespace.
 	NamespaceGoing bool
 
@@ -93,6 +95,9 @@ func Tend(f Facts) Fate {
 		return fate.as(v1alpha1.GivenUpReason, "was not revoked when its namespace was deleted; once nothing uses it, such as a restored copy of that namespace, revoke it at the provider, then delete this object")
 	}
 	m := f.firmestMention()
+	if m != nil && m.isAttempt() && f.isKnownAsValue() && (f.Object == nil || f.Object.DeletionTimestamp == nil) {
+		return f.outlivedItsRecord(fate, m)
+	}
 	if m != nil {
 		// Once the namespace is being deleted, its objects go in any order.
 		known := cmp.Or(fate.Spec, &v1alpha1.IssuedCredentialSpec{}).EndsWithNamespace
@@ -114,10 +119,31 @@ func Tend(f Facts) Fate {
 		return fate.as(v1alpha1.UnclaimedReason, fmt.Sprintf("was issued elsewhere, so it is never revoked from here; if that place is gone, annotate its GeneratedSecret with %s=%s", v1alpha1.ClaimAnnotation, f.Home))
 	case m == nil:
 		fate.Records = f.retireIfSuperseded()
-		return fate.as(v1alpha1.OrphanedReason, "no record knows it, so it is left alone; restore the record, or, once nothing uses it, revoke it at the provider and delete this object")
+		return fate.as(v1alpha1.OrphanedReason, orphaned)
 	}
 	return f.known(fate, m)
 }
+
+// isKnownAsValue reports whether the IssuedCredential or a backup copy shows that the credential has been a value.
+func (f Facts) isKnownAsValue() bool {
+	return f.Object != nil && f.Object.Spec.SettlesAt == "" || slices.ContainsFunc(f.Copied, func(r *record.Record) bool { return r.Using(f.ID) != "" })
+}
+
+// outlivedItsRecord is for a record that was restored from while the credential was being issued. It may be in use, so the attempt ends with no revocation.
+func (f Facts) outlivedItsRecord(fate Fate, m *mention) Fate {
+	if fate.Spec == nil {
+		fate.Spec = m.listing()
+		fate.Spec.SettlesAt, fate.Spec.RevokeAt = "", ""
+	}
+	if f.Now.Before(m.SettlesAt) {
+		fate.WakeAt = m.SettlesAt
+	} else {
+		fate.Records = f.strikeOut()
+	}
+	return fate.as(v1alpha1.OrphanedReason, orphaned)
+}
+
+const orphaned = "no record knows it, so it is left alone; restore the record, or, once nothing uses it, revoke it at the provider and delete this object"
 
 func (fate Fate) as(state, message string) Fate {
 	fate.State, fate.Message = state, message

@@ -56,7 +56,7 @@ func LastPublication(obj *v1alpha1.GeneratedSecret, target Place, former []Place
 	status := obj.Status.Published
 	for _, place := range append([]Place{target}, former...) {
 		m, problem := place.Recall(obj)
-		if problem != nil || m.Merged == nil || m.Merged.Lineage != cmp.Or(status.Lineage, latest.Lineage, m.Merged.Lineage) {
+		if problem != nil || m.Merged == nil || place.IsCopy() || m.Merged.Lineage != cmp.Or(status.Lineage, latest.Lineage, m.Merged.Lineage) {
 			continue
 		}
 		if m.Merged.Sequence > latest.Sequence {

@@ -152,6 +152,9 @@ func changedWithoutDigest(d draft.Draft, content Content) bool {
 	}
 	return d.Spec.Any(func(name string) bool {
 		entry, seen := d.Entry(name), history.Reported(d.Object, name)
+		if d.Stamp.Wrote(name) && d.Live.Edited(name) && entry.Origin == v1alpha1.OriginAdopted && !d.IsPublished(name) {
+			return true // A program has rewritten it.
+		}
 		mayBeTheSame := d.Spec.IsRead(name) || d.Spec.IsPublic(name) && !d.Spec.Expires(name) || entry.Verbatim && d.Starting[name].Lost() && entry.Credential == nil
 		return seen.Name != "" && entry.Version > seen.Version && !entry.CreatedAt.Equal(seen.CreatedAt.Time) && !mayBeTheSame && !bytes.Equal(entry.Data, d.Live.Data[name])
 	})

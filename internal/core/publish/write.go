@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -128,12 +129,6 @@ func editors(live *ownership.Secret, changed []string) string {
 // CanWait reports whether a write would be the first to show bytes that Holdfast generated and no store has,
 // while the Secret needs neither a repair nor a renewal.
 func CanWait(d draft.Draft) bool {
-	// An earlier object of this name may have published the record, and its Secret have gone since.
-	inherited := func(name string) bool { return d.Recalled[name].Version > 0 && d.Recalled[name].MadeFor != d.Object.UID }
-	intact := len(d.Status.Values) == 0 && (d.Live.Exists || !d.Spec.Any(inherited))
-	if d.Stamp != nil {
-		intact = !slices.ContainsFunc(d.Stamp.AllKeys(), func(key string) bool { return !d.Live.Manages(key) })
-	}
 	isNew := func(name string) bool {
 		entry := d.Entry(name)
 		return !d.IsPublished(name) && entry.Origin == v1alpha1.OriginGenerated && entry.MadeFor == d.Object.UID && len(entry.Synced) == 0 && !draft.Remakeable(entry)
@@ -141,5 +136,22 @@ func CanWait(d draft.Draft) bool {
 	renews := func(name string) bool {
 		return !d.IsPublished(name) && d.LastPublished(name).Version > 0 && (d.Spec.Expires(name) || d.Spec.IsIssued(name) || d.Spec.IsRead(name))
 	}
-	return d.Mode == draft.Full && intact && d.Spec.Any(isNew) && !d.Spec.Any(renews)
+	return d.Mode == draft.Full && !mayNeedRepair(d) && d.Spec.Any(isNew) && !d.Spec.Any(renews)
+}
+
+// mayNeedRepair reports whether the Secret has been published, as far as anything shows, and is no longer as it was.
+func mayNeedRepair(d draft.Draft) bool {
+	switch {
+	case d.Stamp != nil:
+		return slices.ContainsFunc(d.Stamp.AllKeys(), func(key string) bool { return !d.Live.Manages(key) })
+	case len(d.Status.Values) > 0, slices.Contains(d.Live.Managers(), v1alpha1.ControllerName):
+		return true
+	}
+	return d.Spec.Any(func(name string) bool {
+		stored := d.Recalled[name]
+		if data, present := d.Live.Value(name); present {
+			return !stored.Lost() && !bytes.Equal(data, d.Entry(name).Data)
+		}
+		return !d.Live.Exists && stored.Version > 0 && stored.MadeFor != d.Object.UID // An earlier object may have published it.
+	})
 }

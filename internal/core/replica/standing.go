@@ -79,6 +79,9 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 func (s *Store) cannotBeTheLost(d draft.Draft, name string) bool {
 	here, mark := d.Entry(name), s.Values[name].Mark
 	generated, renewed := here.Origin == v1alpha1.OriginGenerated, d.Spec.IsExisting(name) && here.Origin == v1alpha1.OriginAdopted && here.Version > 1
+	if here.Origin == v1alpha1.OriginAdopted && here.Version > 1 && mark != nil && mark.Generated && !mark.Time.After(here.CreatedAt) {
+		return true // Someone has entered or chosen other bytes since.
+	}
 	return (generated || renewed) && mark != nil && mark.Time.Before(here.CreatedAt) || generated && d.Spec.IsLocked(name) && (mark == nil || !mark.Generated)
 }
 

@@ -149,6 +149,14 @@ func (w *world) credentialFacts(key client.ObjectKey) credential.Facts {
 	})
 	stray := f.StrayLineages()
 	add(func(p history.Place) bool { return p.Stored() != nil && slices.Contains(stray, p.Stored().Lineage) })
+	for _, place := range f.Places {
+		copies, _ := w.copiesNamed(w.t.Context(), client.ObjectKey{Namespace: key.Namespace, Name: place.Name})
+		for _, held := range copies {
+			copied, err := held.Record()
+			w.must(err)
+			f.Copied = append(f.Copied, copied)
+		}
+	}
 	if f.AwaitsReturn() {
 		f.Declarers = w.objectsIn(key.Namespace)
 	}
