@@ -60,7 +60,7 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	case v1alpha1.ValueLostReason:
 		return lost
 	case v1alpha1.ValueMissingReason:
-		unmetRename := obj.Spec.RenamedFrom != "" && (s.home == "" || s.abandoned)
+		unmetRename := obj.Spec.RenamedFrom != "" && (s.home == "" || s.abandoned) || s.tangled && strings.Contains(message, "left both")
 		noPair := slices.ContainsFunc(existing, func(name string) bool {
 			return c.applied.declares(name) && (s.values[name].data == "" || s.values[name].gone)
 		})

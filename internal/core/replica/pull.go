@@ -138,7 +138,8 @@ func (s *Store) justAdopted(d draft.Draft, name string) bool {
 	here := d.Entry(name)
 	_, synced := s.LastAgreed(name, here)
 	found := d.Stored == nil || d.Stored.Values[name].Version == 0 || !synced && here.Origin == v1alpha1.OriginAdopted
-	return found && d.NeverPublished(name)
+	carriedUnpublished := d.Carried != nil && d.Carried.Digest == "" && here.MadeFor == d.Object.UID && d.LastPublished(name).Version == 0
+	return found && (d.NeverPublished(name) || carriedUnpublished)
 }
 
 // refillDerived takes back the very version of a derived value that the cluster has lost. If its input now rotates, that is its previous value.
