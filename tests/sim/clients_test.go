@@ -91,7 +91,7 @@ func (w *watches) Get(_ context.Context, key client.ObjectKey, obj client.Object
 	if key.Namespace == backupNamespace {
 		k = backupKind
 	}
-	found := w.of(k)[ref{k, key.Name}]
+	found := w.live.in(key.Namespace, w.of(k))[ref{k, key.Name}]
 	if found == nil {
 		return notFound(key.Name)
 	}
@@ -114,7 +114,7 @@ func (w *watches) List(_ context.Context, list client.ObjectList, options ...cli
 		k = backupKind
 	}
 	var items []runtime.Object
-	for _, obj := range w.of(k).sorted(k) {
+	for _, obj := range w.live.in(how.Namespace, w.of(k)).sorted(k) {
 		if obj = w.watched(obj); how.FieldSelector == nil {
 			items = append(items, obj)
 			continue
@@ -177,7 +177,7 @@ func (c apiClient) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 		})
 	}
 	return c.p.read(ctx, describe("get", obj, key.Name), func() error {
-		found := c.p.cluster.objects[refTo(obj, key.Name)]
+		found := c.p.cluster.in(key.Namespace, c.p.cluster.objects)[refTo(obj, key.Name)]
 		if isRecord(key.Name) {
 			c.p.looked = c.p.began
 		}

@@ -50,6 +50,9 @@ func (c *cluster) build() {
 	c.version += 100
 	c.uid, c.objects = types.UID(fmt.Sprint(c.name, "-", c.version)), objects{}
 	c.web, c.past = workload{marks: map[string]any{}}, nil
+	if c.world.git.setting.has(withMove) {
+		c.origin = objects{}
+	}
 	c.changed = func(r ref, before, after client.Object) {
 		c.world.writes++
 		c.remember(r, before, after)
@@ -104,7 +107,7 @@ func (c *cluster) apply() {
 		return
 	}
 	spec := m.spec()
-	spec.RenamedFrom = c.world.model.applying(c, m)
+	spec.RenamedFrom = c.world.model.withOrigin(c, c.world.model.applying(c, m))
 	c.applied = m
 	c.put(m.object, spec)
 	if old != m.object && old != "" {

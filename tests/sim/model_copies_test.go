@@ -39,6 +39,9 @@ func (m *model) knowingly(held []string) []string {
 
 func (m *model) isAnywhere(data string) bool {
 	for _, c := range m.world.clusters {
+		if m.isAtOrigin(c, data) {
+			return true
+		}
 		for _, obj := range c.objects {
 			// A reader's copy is of no help: it follows its source.
 			if secret, ok := obj.(*corev1.Secret); ok && placeOf(secret.Name) != reader && m.contentsOf(secret).Secret != reader && slices.Contains(m.bytesIn(secret), data) {

@@ -211,7 +211,7 @@ func (m *model) resolving(c *cluster, side, value string) {
 				v.chosen[material(properties(m.world.entries[key].Value)[name])] = true
 			}
 		case "record":
-			for _, record := range c.objects.sorted(recordKind) {
+			for _, record := range slices.Concat(c.objects.sorted(recordKind), c.origin.sorted(recordKind)) {
 				v.chosen[material(m.contentsOf(record.(*corev1.Secret)).Values[name].Data)] = true
 			}
 		}

@@ -60,7 +60,8 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	case v1alpha1.ValueLostReason:
 		return lost
 	case v1alpha1.ValueMissingReason:
-		unmetRename := obj.Spec.RenamedFrom != "" && (s.home == "" || s.abandoned) || s.tangled && strings.Contains(message, "left both")
+		canMove := obj.Spec.RenamedFrom == movedFrom && len(c.origin) > 0
+		unmetRename := obj.Spec.RenamedFrom != "" && (s.home == "" || s.abandoned) && !canMove || s.tangled && strings.Contains(message, "left both")
 		noPair := slices.ContainsFunc(existing, func(name string) bool {
 			return c.applied.declares(name) && (s.values[name].data == "" || s.values[name].gone)
 		})

@@ -208,7 +208,7 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 			m.failf("P2", "%s: an edit of %s was taken for its value", c.name, name)
 		}
 		v.published[data], m.born[data] = true, -1 // The true value may yet come back.
-	case v.published[data] && m.contentsOf(secret).Lineage == v.lineage && v.data == "": // Its own record has the same bytes as the copy.
+	case v.published[data] && (m.contentsOf(secret).Lineage == v.lineage || m.world.git.setting.has(withClone)) && v.data == "": // Its own record has the same bytes as the copy.
 	case m.foreign[data]:
 		// A copy that is all there is under the Secret's name, or the one that renamedFrom gives, is adopted like any other Secret.
 		named := secret.Name == copied || c.object() != nil && c.object().Spec.RenamedFrom == copied && v.published[data]

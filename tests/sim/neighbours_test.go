@@ -51,6 +51,9 @@ func thereFirst(name string) string { return "the-" + name + "-that-was-there-fi
 func (c *cluster) furnish() {
 	s, secret, manager := c.world.git.setting, &corev1.Secret{ObjectMeta: named("app"), Type: corev1.SecretTypeOpaque, Data: map[string][]byte{}}, "kubectl-create"
 	switch {
+	case s.has(withMove):
+		c.leaveBehind()
+		return
 	case s.has(withCopy, withClone):
 		secret = abroad.secrets[0].DeepCopy()
 	case s.has(withAdopted, withPruned, withMissed):
@@ -128,6 +131,8 @@ func (c *cluster) copyIn(n int) {
 var abroad struct {
 	once    sync.Once
 	secrets []*corev1.Secret
+	// record is that of the last.
+	record *corev1.Secret
 }
 
 func runAbroad(t *testing.T) {
@@ -137,13 +142,15 @@ func runAbroad(t *testing.T) {
 		w, random := newWorld(setting{plain}), rand.New(rand.NewPCG(0, 0))
 		defer w.stop()
 		c, spec := w.clusters[0], w.git.spec()
-		c.namespace, w.model.byHand = "prod", true
+		c.namespace, w.model.byHand = otherNamespace, true
+		spec.ShareWith = &v1alpha1.ShareWith{Namespaces: []string{namespace}}
 		c.build()
 		spec.Values[password] = v1alpha1.Value{Password: &v1alpha1.Password{}, Rotation: v1alpha1.Rotation{Every: "5s"}}
 		must(c.create(&v1alpha1.GeneratedSecret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: copied}, Spec: spec}, ""))
 		for range 3 {
 			w.work(random, 200)
 			abroad.secrets = append(abroad.secrets, asNew(c.peek(copied)))
+			abroad.record = c.peek(copied + recordSuffix)
 			w.sleep(6 * time.Second)
 		}
 	})

@@ -76,7 +76,7 @@ func (c *cluster) start() {
 	p.secrets = &secrets.Cache{Metadata: p.watches, APIReader: live}
 	events, err := notify.New(log, live, "", namespace)
 	must(err)
-	watched := &caches.Set{Objects: p.watches, Secrets: p.secrets, Inventory: &inventory.Index{}, Namespace: namespace}
+	watched := &caches.Set{Objects: p.watches, Secrets: p.secrets, Inventory: &inventory.Index{}}
 	connector := &backends.Connector{Caches: watched, Pool: pool.New(p.ctx), Define: p.define, Namespace: namespace}
 	must(errors.Join(watched.IndexFields(p.ctx), connector.IndexFields(p.ctx)))
 	issuing := &issuers.Settings{APIReader: live, Process: rand.Text(), Timeout: 20 * time.Second, DefaultGrace: grace, GiveUpAfter: 5 * time.Minute}

@@ -98,6 +98,8 @@ type server struct {
 	mu      sync.Mutex
 	objects objects
 	version int
+	// origin, unless nil, is all that another namespace has. It does not change.
+	origin objects
 	// changed is told of each change. One of the two may be nil.
 	changed func(r ref, before, after client.Object)
 }

@@ -32,6 +32,7 @@ const (
 	withOwner    = "owner"    // That program also owns it.
 	withCopy     = "copied"   // A copy of another namespace's Secret has the object's name. The object names another.
 	withClone    = "cloned"   // Such a copy is the object's Secret.
+	withMove     = "moved"    // The object takes its values from another namespace.
 	withMirror   = "mirror"   // A second store.
 	withOccupied = "occupied" // The store has a password before the cluster does.
 	withEditor   = "editor"   // People edit the stores.
@@ -45,7 +46,7 @@ const (
 var optional = []string{
 	withToken, withToken, withToken, withExpiring, withHidden, withHidden, withHash, withJWT, withCert, withCert, withPrevious, withPrevious,
 	withLock, withLock, withInput, withReader, withRollout, withRollout, withDelete, withDelete, withStranger, withAdopted, withWriter, withOwner,
-	withPruned, withMissed, withCopy, withClone, withMirror, withOccupied, withEditor, withEditor, withPerson, withPerson, withPerson, withPerson,
+	withPruned, withMissed, withCopy, withClone, withMove, withMirror, withOccupied, withEditor, withEditor, withPerson, withPerson, withPerson, withPerson,
 }
 
 // firstSecrets are the words that put a Secret there before the object.
@@ -70,9 +71,9 @@ func (s setting) admits(word string) bool {
 	case withMirror, withOccupied, withEditor:
 		return s.has(withStore) && !s.has(word)
 	case withWriter, withOwner:
-		return !s.has(twoClusters) && !s.has(firstSecrets...)
-	case withAdopted, withCopy, withClone, withPruned, withMissed:
-		return !s.has(firstSecrets...)
+		return !s.has(twoClusters, withMove) && !s.has(firstSecrets...)
+	case withAdopted, withCopy, withClone, withPruned, withMissed, withMove:
+		return !s.has(withMove) && !s.has(firstSecrets...)
 	}
 	return !s.has(word)
 }

@@ -38,7 +38,8 @@ func (s Search) named() (found Predecessor, _ *unready.Problem) {
 		if problem != nil {
 			return Predecessor{}, problem
 		}
-		if m.Merged == nil && place.Secret != nil {
+		// A Secret with no history cannot show that it is ahead, so it is adopted only once.
+		if actedOn := s.Here.Merged != nil && s.Here.Merged.RenamedFrom == name; m.Merged == nil && place.Secret != nil && !actedOn {
 			m.Merged = s.Adopt(place)
 		}
 		if m.Merged != nil && fitsBetter(m.Merged, place.Name == name, found.Record, name) {

@@ -8,7 +8,9 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/backend"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/format/storeentry"
 )
 
 // standing is how the bytes in a deciding store stand to the record's.
@@ -53,6 +55,8 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 		return older, ""
 	case here.Lost():
 		return refills, ""
+	case !synced && s.hasRotatedWhatMoves(d, name):
+		return newer, ""
 	case !synced:
 		return forked, fmt.Sprintf("%q differs between Secret %q and %s, which have no common history", name, d.Target.Name, s.Title)
 	case unrotated, here.Version > last.Version && unchanged():
@@ -72,6 +76,15 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 		return undoesEdit, ""
 	}
 	return newer, ""
+}
+
+// hasRotatedWhatMoves reports whether a value is just arriving from another namespace, and has arrived before: in another
+// cluster, or here before a deletion. The store then has a later value of its line.
+func (s *Store) hasRotatedWhatMoves(d draft.Draft, name string) bool {
+	mark := s.Values[name].Mark
+	_, moves := history.MovedFrom(d.Object)
+	arriving := moves && d.Record().Digest == "" && d.LastPublished(name).Version == 0 && d.Entry(name).MadeFor != d.Object.UID
+	return arriving && mark != nil && mark.Line == storeentry.NewLine(d.Record().Lineage, false) && mark.Time.After(d.Entry(name).CreatedAt) && (mark.Generated || !d.Spec.IsLocked(name))
 }
 
 // cannotBeTheLost reports whether a store's bytes cannot stand for a value that is lost. They are from before
