@@ -20,8 +20,8 @@ type contents struct {
 	Sequence                           int64
 	Keys, Templates                    []string
 	Values                             map[string]struct {
-		Data, Previous    []byte
-		Version, Revision int64
+		Data, Previous              []byte
+		Version, Revision, Replaces int64
 	}
 	SetAside []struct {
 		Key  string

@@ -135,7 +135,7 @@ func (m *model) furnished(c *cluster, secret *corev1.Secret) {
 	for _, name := range followed {
 		if v, data := s.values[name], string(secret.Data[name]); data != "" {
 			m.note(data)
-			v.data, v.text, v.version, v.published[data], v.left = data, data, 1, true, 0
+			v.data, v.text, v.version, v.isFirst, v.published[data], v.left = data, data, 1, true, true, 0
 		}
 	}
 }

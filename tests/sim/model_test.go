@@ -120,6 +120,8 @@ type value struct {
 	// data was last published, as that version of that lineage, and spelled as text. It is "" if there is none to hold on to.
 	data, text, lineage string
 	version             int64
+	// isFirst is true if nothing was published before it, though a rotation may have come first.
+	isFirst bool
 	// gone is true if people have destroyed every copy.
 	gone bool
 	// doubtful is true once nothing has shown that data reached the Secret, until it is published again.

@@ -162,6 +162,7 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 			s.replacedAt[v.data], s.mayRestart = time.Now(), s.mayRestart || v.data != "" && s.good != nil
 			m.replaced(c, name)
 		}
+		v.isFirst = stamp.Values[name].Version <= 1 || stamp.Values[name].Replaces == 0 && (v.data == "" || v.data == data && v.isFirst)
 		v.data, v.text, v.version, v.lineage, v.gone, v.doubtful = data, text, stamp.Values[name].Version, stamp.Lineage, false, false
 	}
 	if !late {
@@ -184,7 +185,9 @@ func (m *model) leaves(c *cluster, before, after *corev1.Secret, name string) bo
 }
 
 // mayBeUnseen reports whether nothing shows that a value was ever published. Other bytes in the Secret then look as if they had been there first.
-func (s *site) mayBeUnseen(name string) bool { return s.unwitnessed && s.values[name].version <= 1 }
+func (s *site) mayBeUnseen(name string) bool {
+	return s.unwitnessed && (s.values[name].isFirst || s.values[name].version == 0)
+}
 
 // isOnlyCopied reports whether a record has been lost, so that a backup copy may be all that has its values.
 func (m *model) isOnlyCopied(c *cluster) bool {

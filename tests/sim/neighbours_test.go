@@ -144,6 +144,7 @@ func runAbroad(t *testing.T) {
 		c, spec := w.clusters[0], w.git.spec()
 		c.namespace, w.model.byHand = otherNamespace, true
 		spec.ShareWith = &v1alpha1.ShareWith{Namespaces: []string{namespace}}
+		c.version += 10_000 // So that its UIDs are like no others.
 		c.build()
 		spec.Values[password] = v1alpha1.Value{Password: &v1alpha1.Password{}, Rotation: v1alpha1.Rotation{Every: "5s"}}
 		must(c.create(&v1alpha1.GeneratedSecret{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: copied}, Spec: spec}, ""))

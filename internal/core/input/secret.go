@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/stage"
 	"github.com/holdfast-dev/holdfast/internal/core/tenancy"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
+	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
 
 // Neighbours is what an object's fromSecret and signedBySecret fields lead to.
@@ -131,8 +133,12 @@ func FromSecrets(d draft.Draft, all Neighbours) (fetched Fetched, needs stage.Ne
 	return fetched, needs
 }
 
-// mayRollBack reports whether a source has gone back to a value's previous bytes, and its object has yet to say that it published them.
+// mayRollBack reports whether a source has gone back to bytes from before a value's present ones, and its object has yet to say that it published them.
 func (all Neighbours) mayRollBack(d draft.Draft, name string, data []byte) bool {
-	owner := all.Secrets[sourceOf(d, name)].Owner
-	return owner != nil && owner.Status.Published.Lineage == "" && bytes.Equal(data, d.Entry(name).Previous)
+	n, held := all.Secrets[sourceOf(d, name)], d.Entry(name)
+	if n.Owner == nil || n.Owner.Status.Published.Lineage != "" || held.Lost() || bytes.Equal(data, held.Data) {
+		return false
+	}
+	stamped := cmp.Or(n.place().Copies().Stamp, &record.Stamp{}).Values[d.Spec.SourceKey(name)]
+	return bytes.Equal(data, held.Previous) || stamped.Version > 0 && !stamped.CreatedAt.After(held.CreatedAt) && held.Recipe == Recipe(d.Spec, name)
 }

@@ -83,7 +83,7 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 func (s *Store) hasRotatedWhatMoves(d draft.Draft, name string) bool {
 	mark := s.Values[name].Mark
 	_, moves := history.MovedFrom(d.Object)
-	arriving := moves && d.Record().Digest == "" && d.LastPublished(name).Version == 0 && d.Entry(name).MadeFor != d.Object.UID
+	arriving := moves && d.Record().Digest == "" && d.LastPublished(name).Version == 0
 	return arriving && mark != nil && mark.Line == storeentry.NewLine(d.Record().Lineage, false) && mark.Time.After(d.Entry(name).CreatedAt) && (mark.Generated || !d.Spec.IsLocked(name))
 }
 
