@@ -45,11 +45,13 @@ func (r *Reconciler) keep(ctx context.Context, req ctrl.Request, before *v1alpha
 	var obj *v1alpha1.IssuedCredential
 	if before == nil {
 		obj = withSpec(&v1alpha1.IssuedCredential{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}}, fate)
-		if err = r.withdrawReport(ctx, obj); err == nil {
-			err = r.Client.Create(ctx, obj, writer.FieldOwner)
-		}
+		err = r.Client.Create(ctx, obj, writer.FieldOwner)
 	} else if obj = withSpec(before, fate); !equality.Semantic.DeepEqual(obj, before) {
 		err = r.Client.Update(ctx, obj, writer.FieldOwner)
+	}
+	// Only once it is back. In a namespace that is being deleted, a record may outlast it, and the create then fails.
+	if err == nil && obj.Status.ObservedGeneration < 1 && obj.DeletionTimestamp.IsZero() && !obj.Spec.GivenUp {
+		err = r.withdrawReport(ctx, obj)
 	}
 	next := withState(obj, fate)
 	if err != nil || equality.Semantic.DeepEqual(next.Status, obj.Status) {

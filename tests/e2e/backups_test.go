@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -164,6 +165,20 @@ func TestBackupCopies(t *testing.T) {
 		app.awaitGone(report)
 	})
 
+	t.Run("an object that waits in a namespace with no copy lists nothing", func(t *testing.T) {
+		app := in(t, "waiting")
+		lists := func() int {
+			all, err := e.c.Requests()
+			app.NoError(err)
+			return len(slices.DeleteFunc(all, func(r cluster.Request) bool { return r.Verb != "list" || r.ObjectRef.Namespace != backupNamespace }))
+		}
+		before := lists()
+		app.declare("db", `{values: {key: {existing: {}}}}`)
+		app.fails("db", v1alpha1.ValueMissingReason, "holdfast set")
+		app.reconcile("db")
+		app.Equal(before, lists())
+	})
+
 	t.Run("a copy outlives its namespace for the retention", func(t *testing.T) {
 		app := in(t, "expiring")
 		app.publish("db", onePassword)
@@ -230,4 +245,32 @@ func TestAControllerOnAWorkstationKeepsCopies(t *testing.T) {
 	e.ready("db")
 	e.NotEqual(data["password"], e.data("db")["password"])
 	e.Len(e.copies(), 1)
+}
+
+func TestOneOfSeveralEarlierNamespacesIsRestored(t *testing.T) {
+	t.Parallel()
+	e := ownCluster(t)
+	e.run(cluster.Controller{})
+	e = e.at("reused")
+	again := func() {
+		e.deleteNamespace()
+		e.NoError(e.c.CreateNamespace(ctx, e.ns))
+	}
+	e.NoError(e.c.CreateNamespace(ctx, e.ns))
+	first := e.publish("db", onePassword)
+	lineage := e.ready("db").Status.Published.Lineage
+	again()
+
+	t.Log("The next namespace brings a Secret of its own.")
+	own := e.secretRef("db")
+	own.StringData = keys{"password": "the-second-tenants"}
+	e.NoError(e.c.Client.Create(ctx, own))
+	e.publish("db", onePassword)
+	again()
+
+	e.declare("db", onePassword)
+	e.fails("db", v1alpha1.AwaitingRestoreReason, "holdfast restore")
+	e.Contains(e.cli(1, "restore", "db", "--yes").err, "--lineage")
+	e.cli(0, "restore", "db", "--yes", "--lineage", lineage[:8])
+	e.Equal(first, e.data("db"))
 }

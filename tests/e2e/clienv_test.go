@@ -19,12 +19,18 @@ type ran struct {
 
 func cliPath() string { return filepath.Join(filepath.Dir(controllerPath), "holdfast") }
 
-// command runs a program against the cluster, with nothing of the user's environment.
+// prepare returns a program to run against the cluster, with nothing of the user's environment.
+func (e *env) prepare(program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = []string{"KUBECONFIG=" + e.c.Kubeconfig, "HOME=" + e.t.TempDir(), "PATH=" + filepath.Dir(program)}
+	return cmd
+}
+
+// command runs one.
 func (e *env) command(input, program string, args ...string) ran {
 	e.t.Helper()
 	var out, errOut strings.Builder
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = []string{"KUBECONFIG=" + e.c.Kubeconfig, "HOME=" + e.t.TempDir(), "PATH=" + filepath.Dir(program)}
+	cmd := e.prepare(program, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &out, &errOut
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		e.NoError(err)

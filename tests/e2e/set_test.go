@@ -1,9 +1,13 @@
 package e2e
 
 import (
+	"errors"
+	"io"
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -48,4 +52,28 @@ func TestSet(t *testing.T) {
 	e.Equal(corev1.EventTypeWarning, e.awaitEvent("shop", "`holdfast set shop").Type)
 	e.cli(0, "resolve", "shop", "--value", "api_key", "--take", "secret", "--yes")
 	e.Equal("the-vendors-third-key", e.data("shop")["api_key"])
+}
+
+func TestSetAsksInATerminalAndShowsNothing(t *testing.T) {
+	e := setup(t)
+	e.declare("shop", `{values: {api_key: {existing: {}}}}`)
+	e.fails("shop", v1alpha1.ValueMissingReason, "holdfast set")
+
+	cmd := e.prepare(cliPath(), "-n", e.ns, "set", "shop", "--value", "api_key")
+	terminal, err := pty.Start(cmd)
+	e.NoError(err)
+	t.Cleanup(func() { e.NoError(terminal.Close()) })
+	e.await(func() error {
+		if mode, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS); err != nil || mode.Lflag&unix.ECHO != 0 {
+			return errors.Join(err, errors.New("the terminal shows what is typed"))
+		}
+		return nil
+	})
+	_, err = terminal.WriteString("typed at the prompt \n")
+	e.NoError(err)
+	shown, _ := io.ReadAll(terminal) // A terminal ends with an error.
+	e.NoError(cmd.Wait(), "%s", shown)
+	e.Contains(string(shown), "api_key: ")
+	e.NotContains(string(shown), "typed")
+	e.Equal("typed at the prompt ", e.data("shop")["api_key"])
 }

@@ -177,10 +177,12 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 // It does if a backup brought them and the record was rebuilt from that, unless a store stands up for a locked value.
 func (m *model) leaves(c *cluster, before, after *corev1.Secret, name string) bool {
 	v, text, stamp := m.sites[c].values[name], textIn(after, name), m.contentsOf(after)
-	recorded := string(m.contentsOf(c.peek(after.Name + recordSuffix)).Values[name].Data) == text
+	entry := m.contentsOf(c.peek(after.Name + recordSuffix)).Values[name]
+	recorded := string(entry.Data) == text
 	version := stamp.Values[name].Version
+	asBefore := version == v.version || version == 0 || version == m.contentsOf(before).Values[name].Version || version == entry.Version && !recorded
 	byProgram := text == v.offered || v.writer != "" && v.published[text] && v.sealed
-	return text == textIn(before, name) && text != v.text && v.data != "" && (version == v.version || version == 0 || version == m.contentsOf(before).Values[name].Version) && stamp.Lineage == v.lineage &&
+	return text == textIn(before, name) && text != v.text && v.data != "" && asBefore && stamp.Lineage == v.lineage &&
 		(!recorded || byProgram && (v.binding || v.sealed && m.inStore(name)))
 }
 

@@ -123,8 +123,11 @@ func (p *process) notify(r ref, before, after client.Object) {
 	if !keepsCopies && r.kind >= namespaceKind {
 		return
 	}
+	was, _ := before.(*v1alpha1.GeneratedSecret)
+	is, _ := after.(*v1alpha1.GeneratedSecret)
+	released := after == nil || was != nil && was.SecretName() != is.SecretName()
 	for _, obj := range []client.Object{before, after} {
-		for _, name := range concernsOfBackups(r, obj, after == nil, keepsCopies) {
+		for _, name := range concernsOfBackups(r, obj, released, keepsCopies) {
 			p.wake(ref{backupKind, name}, 0)
 		}
 		if secret, ok := obj.(*corev1.Secret); ok {
@@ -146,10 +149,10 @@ func (p *process) notify(r ref, before, after client.Object) {
 }
 
 // concernsOfBackups returns the Secrets, and with "" the namespace, for which a change wakes the reconciler of the backup namespace.
-func concernsOfBackups(r ref, obj client.Object, deleted, keepsCopies bool) []string {
+func concernsOfBackups(r ref, obj client.Object, released, keepsCopies bool) []string {
 	switch obj := obj.(type) {
 	case *v1alpha1.GeneratedSecret:
-		if keepsCopies && (deleted || obj.SecretName() != obj.Status.Published.SecretName) {
+		if keepsCopies && (released || obj.SecretName() != obj.Status.Published.SecretName) {
 			return []string{obj.SecretName(), obj.Status.Published.SecretName}
 		}
 	case *corev1.Secret:
