@@ -48,7 +48,11 @@ func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) 
 		return facts, err
 	}
 	names.Insert(mentioning...)
-	if err := addPlaces(ctx, v, req.Namespace, &facts, sets.List(names.Delete(""))); err != nil {
+	// Before the records, so that a copy is never seen to be ahead of its record unless it really is.
+	if facts.Copied, err = r.copied(ctx, req.Namespace, sets.List(names.Delete(""))); err != nil {
+		return facts, err
+	}
+	if err := addPlaces(ctx, v, req.Namespace, &facts, sets.List(names)); err != nil {
 		return facts, err
 	}
 	for _, lineage := range facts.StrayLineages() {
@@ -61,9 +65,6 @@ func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) 
 		}
 	}
 	if err := addSuccessors(ctx, v, req.Namespace, &facts); err != nil {
-		return facts, err
-	}
-	if facts.Copied, err = r.copied(ctx, v, req.Namespace, facts.Places); err != nil {
 		return facts, err
 	}
 	if facts.AwaitsReturn() {
@@ -118,14 +119,11 @@ func addSuccessors(ctx context.Context, v view.View, namespace string, facts *cr
 	return addPlaces(ctx, v, namespace, facts, sets.List(names))
 }
 
-// copied returns, from the cache, the records in the backup copies of some places.
-func (r *Reconciler) copied(ctx context.Context, v view.View, namespace string, places []history.Place) (records []*record.Record, _ error) {
-	named := r.Backups.Gatherer(ctx, v).Backups
-	if named == nil {
-		return nil, nil
-	}
-	for _, place := range places {
-		copies, err := named(ctx, client.ObjectKey{Namespace: namespace, Name: place.Name})
+// copied returns, from the cache, the records in the backup copies of some Secrets.
+// They can only hold a revocation back, so they count even while the backup namespace is not trusted.
+func (r *Reconciler) copied(ctx context.Context, namespace string, secrets []string) (records []*record.Record, _ error) {
+	for _, name := range secrets {
+		copies, err := r.Backups.Named(ctx, client.ObjectKey{Namespace: namespace, Name: name})
 		if err != nil {
 			return nil, err
 		}

@@ -184,6 +184,11 @@ func (w *world) settle(random *rand.Rand) {
 	const rounds = 20
 	for pause, round := pollInterval+time.Second, 0; round < rounds; round++ {
 		w.drain(random)
+		for _, c := range w.clusters {
+			if slices.ContainsFunc(c.copies(), c.lacksSponsor) { // A paused leader has written one more.
+				c.reclaim()
+			}
+		}
 		before := w.writes
 		w.sleep(pause)
 		switch w.drain(random); {

@@ -95,8 +95,12 @@ func Tend(f Facts) Fate {
 		return fate.as(v1alpha1.GivenUpReason, "was not revoked when its namespace was deleted; once nothing uses it, such as a restored copy of that namespace, revoke it at the provider, then delete this object")
 	}
 	m := f.firmestMention()
-	if m != nil && m.isAttempt() && f.isKnownAsValue() && (f.Object == nil || f.Object.DeletionTimestamp == nil) {
-		return f.outlivedItsRecord(fate, m)
+	// A record is restored from while the credential was being issued. It may be in use, so that mention does not count.
+	var outdated *mention
+	if m != nil && m.isAttempt() && f.isKnownAsValue() {
+		fate.Spec = new(*cmp.Or(fate.Spec, m.listing()))
+		fate.Spec.SettlesAt, fate.Spec.RevokeAt = "", ""
+		outdated, m = m, nil
 	}
 	if m != nil {
 		// Once the namespace is being deleted, its objects go in any order.
@@ -118,8 +122,7 @@ func Tend(f Facts) Fate {
 	case fate.Spec.Home != f.Home:
 		return fate.as(v1alpha1.UnclaimedReason, fmt.Sprintf("was issued elsewhere, so it is never revoked from here; if that place is gone, annotate its GeneratedSecret with %s=%s", v1alpha1.ClaimAnnotation, f.Home))
 	case m == nil:
-		fate.Records = f.retireIfSuperseded()
-		return fate.as(v1alpha1.OrphanedReason, orphaned)
+		return f.orphaned(fate, outdated)
 	}
 	return f.known(fate, m)
 }
@@ -129,21 +132,18 @@ func (f Facts) isKnownAsValue() bool {
 	return f.Object != nil && f.Object.Spec.SettlesAt == "" || slices.ContainsFunc(f.Copied, func(r *record.Record) bool { return r.Using(f.ID) != "" })
 }
 
-// outlivedItsRecord is for a record that was restored from while the credential was being issued. It may be in use, so the attempt ends with no revocation.
-func (f Facts) outlivedItsRecord(fate Fate, m *mention) Fate {
-	if fate.Spec == nil {
-		fate.Spec = m.listing()
-		fate.Spec.SettlesAt, fate.Spec.RevokeAt = "", ""
-	}
-	if f.Now.Before(m.SettlesAt) {
-		fate.WakeAt = m.SettlesAt
-	} else {
+// orphaned leaves a credential alone that no record knows. outdated, unless nil, is an attempt at it, which ends with no revocation.
+func (f Facts) orphaned(fate Fate, outdated *mention) Fate {
+	switch {
+	case outdated == nil:
+		fate.Records = f.retireIfSuperseded()
+	case f.Now.Before(outdated.SettlesAt):
+		fate.WakeAt = outdated.SettlesAt
+	default:
 		fate.Records = f.strikeOut()
 	}
-	return fate.as(v1alpha1.OrphanedReason, orphaned)
+	return fate.as(v1alpha1.OrphanedReason, "no record knows it, so it is left alone; restore the record, or, once nothing uses it, revoke it at the provider and delete this object")
 }
-
-const orphaned = "no record knows it, so it is left alone; restore the record, or, once nothing uses it, revoke it at the provider and delete this object"
 
 func (fate Fate) as(state, message string) Fate {
 	fate.State, fate.Message = state, message

@@ -93,6 +93,8 @@ type Record struct {
 	// Left has the Secrets that the values were in before, each with the UID of the object that moved them on.
 	// The map is shared between clones: replace it, never change it.
 	Left map[string]types.UID `json:"left,omitempty"`
+	// Expects is a spec.renamedFrom in another namespace that had handed nothing over when a store or the Secret gave the values.
+	Expects string `json:"expects,omitempty"`
 	// Labels are those that the record's own Secret was told to have.
 	Labels map[string]string `json:"labels,omitempty"`
 	// Beside is a digest of the Secret's other keys, as they last stood beside its existing values. It must never leave the record.

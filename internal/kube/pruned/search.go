@@ -33,22 +33,32 @@ func (f *Finder) search(ctx context.Context, obj *v1alpha1.GeneratedSecret, key 
 
 // earlier returns a Secret as it last was before an object's version, or nil.
 func (f *Finder) earlier(ctx context.Context, obj *v1alpha1.GeneratedSecret, key client.ObjectKey) (*corev1.Secret, error) {
-	commit := fmt.Sprint(obj.Namespace, " ", obj.CreationTimestamp.Truncate(time.Minute).Unix())
-	shared, err, _ := f.surveying.Do(commit, func() (any, error) {
-		if known, ok := f.surveys.Get(commit); ok {
-			return known, nil
-		}
-		s, err := takeSurvey(versionOf(obj), func(version int64) (sets.Set[string], error) { return f.namesAt(ctx, obj.Namespace, version) })
-		if err == nil {
-			f.surveys.Add(commit, s, compacted)
-		}
-		return s, err
-	})
-	present := shared.(survey).lastSeen(key.Name, versionOf(obj))
+	s, err := f.surveyFor(ctx, obj)
+	present := s.lastSeen(key.Name, versionOf(obj))
 	if present == 0 || err != nil {
 		return nil, err
 	}
 	return lastVersion(present, versionOf(obj), func(version int64) (*corev1.Secret, error) { return f.at(ctx, key, version) })
+}
+
+// surveyFor returns one that began at an object's version or shortly before. A later one would take long steps just where it matters.
+func (f *Finder) surveyFor(ctx context.Context, obj *v1alpha1.GeneratedSecret) (survey, error) {
+	commit, from := fmt.Sprint(obj.Namespace, " ", obj.CreationTimestamp.Truncate(time.Minute).Unix()), versionOf(obj)
+	for {
+		if known, ok := f.surveys.Get(commit); ok && known.(survey).from <= from {
+			return known.(survey), nil
+		}
+		_, err, _ := f.surveying.Do(commit, func() (any, error) {
+			s, err := takeSurvey(from, func(version int64) (sets.Set[string], error) { return f.namesAt(ctx, obj.Namespace, version) })
+			if err == nil {
+				f.surveys.Add(commit, s, compacted)
+			}
+			return nil, err
+		})
+		if err != nil {
+			return survey{}, err
+		}
+	}
 }
 
 // namesAt returns the Secrets that a namespace had at a version of the cluster, as far as they matter.
@@ -63,27 +73,30 @@ func (f *Finder) namesAt(ctx context.Context, namespace string, version int64) (
 	return names, err
 }
 
-// survey has the names of a namespace's Secrets at some versions of the cluster.
-type survey map[int64]sets.Set[string]
+// survey has the names of a namespace's Secrets at some versions of the cluster, of which from is the last.
+type survey struct {
+	from  int64
+	names map[int64]sets.Set[string]
+}
 
 // takeSurvey looks back from a version in growing steps, for as far as there is history.
 // It can miss a Secret that existed for fewer versions than have passed since.
 func takeSurvey(from int64, namesAt func(version int64) (sets.Set[string], error)) (survey, error) {
 	const firstStep = 8
-	s := survey{}
+	s := survey{from, map[int64]sets.Set[string]{}}
 	// The last steps are shortened, so that a young cluster is searched to its beginning too.
 	for version, step := from, int64(firstStep); ; version, step = max(version-step, version/2), step*2 {
 		names, err := namesAt(version)
 		if err != nil {
 			return s, ignoreCompacted(err)
 		}
-		s[version] = names
+		s.names[version] = names
 	}
 }
 
 // lastSeen returns the last version before another at which a Secret was seen, or 0.
 func (s survey) lastSeen(name string, before int64) (last int64) {
-	for version, names := range s {
+	for version, names := range s.names {
 		if version < before && names.Has(name) {
 			last = max(last, version)
 		}
