@@ -55,7 +55,7 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 	for name, v := range s.values {
 		gone = gone || c.applied.declares(name) && (v.gone || v.data == "" && (s.lostLedger || s.abandoned && s.tangled))
 	}
-	lost, conflict := gone || m.mayLackPrevious(c) || s.abandoned && strings.Contains(message, "previous"), s.tangled || s.lateRecord && s.succeeding || m.contested(c) || s.editHidden && s.lostLedger
+	lost, conflict := gone || m.mayLackPrevious(c) || s.abandoned && strings.Contains(message, "previous"), s.tangled || s.lateRecord && (s.succeeding || s.lostLedger) || m.contested(c) || s.editHidden && s.lostLedger
 	switch conditions.GetReason(obj, "Ready") {
 	case v1alpha1.ValueLostReason:
 		return lost

@@ -34,7 +34,8 @@ func (m *model) unmetAt(c *cluster, obj *v1alpha1.GeneratedSecret) *violation {
 	unknown := s.tangled || s.lostRecord
 	// Nor can it be written again if a template shows something that is lost.
 	able := !unknown && !m.mayLackPrevious(c) && !obj.Spec.Suspend && !m.world.down[secretWrites] && !slices.ContainsFunc(followed, func(name string) bool {
-		return s.values[name].gone || m.isRewritten(c, name)
+		outOfReach := name == pepper && s.values[name].data != "" && m.world.down[storeName] && !slices.Contains(m.allBytes(c), s.values[name].data)
+		return s.values[name].gone || outOfReach || m.isRewritten(c, name)
 	})
 	for _, name := range slices.Sorted(maps.Keys(s.good)) {
 		if able && (secret == nil || !bytes.Equal(secret.Data[name], s.good[name])) {

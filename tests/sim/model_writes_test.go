@@ -183,7 +183,7 @@ func (m *model) leaves(c *cluster, before, after *corev1.Secret, name string) bo
 	asBefore := version == v.version || version == 0 || version == m.contentsOf(before).Values[name].Version || version == entry.Version && !recorded
 	byProgram := text == v.offered || v.writer != "" && v.published[text] && v.sealed
 	return text == textIn(before, name) && text != v.text && v.data != "" && asBefore && stamp.Lineage == v.lineage &&
-		(!recorded || byProgram && (v.binding || v.sealed && m.inStore(name)))
+		(!recorded || byProgram && !v.chosen[text] && (v.binding || v.sealed && m.inStore(name)))
 }
 
 // mayBeUnseen reports whether nothing shows that a value was ever published. Other bytes in the Secret then look as if they had been there first.

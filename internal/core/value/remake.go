@@ -26,7 +26,7 @@ func (m *maker) referDiscard(v derivation) *unready.Problem {
 	switch setter := m.Setter(v.Name); {
 	case setter != "":
 		return unready.Conflict("%s; correct the key in %s, which sets it, or declare it as existing", mismatch, setter)
-	case !m.Wrote(v.Name) && bytes.Equal(m.Live.Data[v.Name], entry.Data):
+	case !m.Wrote(v.Name) && bytes.Equal(m.Live.Data[v.Name], entry.Data) && !inputOvertaken(m.Draft, v):
 		return m.Require(m.InSecret(v.Name), record.RecordSide, unready.Conflict(
 			"%s; put what it was made from in the Secret, declare it as existing, or run %s to make a new one and keep those bytes", mismatch, m.Commands.Resolve(record.RecordSide, v.Name)))
 	case !derive.IsRecipe(entry.Recipe) && m.IsPublished(v.Name) && !inputReplaced(m.Draft, v):
@@ -55,6 +55,14 @@ func inputReplaced(d draft.Draft, v derivation) bool {
 		last, entry := d.LastPublished(in.Key).Version, d.Entry(in.Key)
 		readAgain := d.Spec.IsRead(in.Key) && entry.Replaces == 0 // After its copy was lost.
 		return in.Secret == nil && last > 0 && entry.Version > last && !readAgain
+	})
+}
+
+// inputOvertaken reports whether an input that was adopted from the Secret has been rotated since, before anything was published.
+func inputOvertaken(d draft.Draft, v derivation) bool {
+	return slices.ContainsFunc(v.Inputs, func(in spec.Input) bool {
+		entry := d.Entry(in.Key)
+		return in.Secret == nil && len(entry.Previous) > 0 && !entry.Verbatim && bytes.Equal(entry.Previous, d.Live.Data[in.Key])
 	})
 }
 
