@@ -49,7 +49,7 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 		return agrees, ""
 	case synced && s.hasAnnouncedEncoding(d, name, last):
 		return encodedTooSoon, ""
-	case here.Lost() && (wentBack || unrotated && unchanged() || s.cannotBeTheLost(d, name)):
+	case here.Lost() && (wentBack || unrotated && (unchanged() || d.Spec.IsExisting(name)) || s.cannotBeTheLost(d, name)):
 		return olderThanLost, ""
 	case wentBack:
 		return older, ""
