@@ -64,6 +64,9 @@ func TestOneAzureVersionAfterFiftyLabelFlips(t *testing.T) {
     - {backendRef: {name: azure}, key: api-key, value: key}`) + "---\n" + manifest("copy", `{values: {key: {fromStore: {backendRef: {name: azure}, key: api-key}}}}`)})
 	e.kustomization("team", "./apps/team")
 	e.kustomization("api", "./apps/team/api")
+	// Their first applies, which nobody asked for, must not come between a sync and its check.
+	e.sync("team")
+	e.sync("api")
 	for i := range 50 {
 		name := []string{"apps", "team", "api"}[i%3]
 		e.sync(name)
