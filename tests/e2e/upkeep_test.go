@@ -151,7 +151,9 @@ func TestAFailingSpecAndTheLastGoodOneDoNotTakeTurns(t *testing.T) {
 	e.publish("db", p.spec("shop", "revision: 1", ""))
 	e.declare("db", `{values: {a: {existing: {}}, cred: {`+p.source("shop")+`}, more: {grafanaToken: {backendRef: {name: typo}, serviceAccount: x, role: Editor}}}}`)
 	e.fails("db", v1alpha1.BackendNotReadyReason)
-	e.reconcile("db")
+	for range 5 { // Adopting "a" and stamping the last good Secret take several passes.
+		e.reconcile("db")
+	}
 	writes := e.writes("db.holdfast-record")
 	for range 5 {
 		e.reconcile("db")
