@@ -64,12 +64,15 @@ func (r *Reconciler) gather(ctx context.Context, v view.View, req ctrl.Request) 
 			return facts, err
 		}
 	}
-	if err := addSuccessors(ctx, v, req.Namespace, &facts); err != nil {
+	// Only a live pass acts, and only the cache can tell which objects matter without listing all.
+	mayHaveMoved := !v.Cached && slices.ContainsFunc(facts.Places, isLeft)
+	if !mayHaveMoved && !facts.AwaitsReturn() {
+		return facts, nil
+	}
+	if facts.Declarers, err = declarers(ctx, v, req.Namespace, facts.Places); err != nil || !mayHaveMoved {
 		return facts, err
 	}
-	if facts.AwaitsReturn() {
-		facts.Declarers, err = declarers(ctx, v, req.Namespace, facts.Places)
-	}
+	err = addPlaces(ctx, v, req.Namespace, &facts, successors(facts))
 	return facts, err
 }
 
@@ -95,20 +98,15 @@ func addPlaces(ctx context.Context, v view.View, namespace string, facts *creden
 	return nil
 }
 
-// addSuccessors adds the places that the values have moved on to, which the cache's index may not show yet.
-func addSuccessors(ctx context.Context, v view.View, namespace string, facts *credential.Facts) error {
-	left := slices.DeleteFunc(slices.Clone(facts.Places), func(place history.Place) bool { return place.Rival != "" || place.Holder() == "" })
-	if v.Cached || len(left) == 0 {
-		return nil
-	}
-	objects, err := declarers(ctx, v, namespace, left)
-	if err != nil {
-		return err
-	}
+// isLeft reports whether a place has been written by an object, and none uses it now.
+func isLeft(place history.Place) bool { return place.Rival == "" && place.Holder() != "" }
+
+// successors returns the further places that the values may have moved on to, which the cache's index may not show yet.
+func successors(facts credential.Facts) []string {
 	names := sets.New[string]()
-	for _, obj := range objects {
-		if slices.ContainsFunc(left, func(place history.Place) bool {
-			return obj.Name == place.Holder() || obj.Spec.RenamedFrom == place.Holder() || obj.Spec.RenamedFrom == place.Name
+	for _, obj := range facts.Declarers {
+		if slices.ContainsFunc(facts.Places, func(place history.Place) bool {
+			return isLeft(place) && history.Succeeds(&obj, place.Holder(), place.Name)
 		}) {
 			names.Insert(obj.SecretName())
 		}
@@ -116,7 +114,7 @@ func addSuccessors(ctx context.Context, v view.View, namespace string, facts *cr
 	for _, place := range facts.Places {
 		names.Delete(place.Name)
 	}
-	return addPlaces(ctx, v, namespace, facts, sets.List(names))
+	return sets.List(names)
 }
 
 // copied returns, from the cache, the records in the backup copies of some Secrets.
@@ -136,7 +134,7 @@ func (r *Reconciler) copied(ctx context.Context, namespace string, secrets []str
 	return records, nil
 }
 
-// declarers returns at least the objects that declare one of the places. Only the cache can tell which those are without listing all.
+// declarers returns at least the objects that declare one of the places.
 func declarers(ctx context.Context, v view.View, namespace string, places []history.Place) (objects []v1alpha1.GeneratedSecret, err error) {
 	var list v1alpha1.GeneratedSecretList
 	if !v.Cached {

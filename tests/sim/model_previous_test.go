@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -59,12 +58,7 @@ func (m *model) owesPrevious(c *cluster, name string) bool {
 
 func (m *model) checkPrevious(c *cluster, secret *corev1.Secret) {
 	values := m.sites[c].values
-	// A pass that a rename has overtaken may have published a version in between, under the other name.
-	between := slices.ContainsFunc(slices.Collect(maps.Keys(m.sites[c].astray)), func(name string) bool {
-		text := textIn(c.peek(name), password)
-		return m.born[text] > m.born[values[password].previous] && text != values[password].text && string(secret.Data[wasKey]) == "was="+text
-	})
-	if m.owesPrevious(c, password) && string(secret.Data[wasKey]) != "was="+values[password].previous && !between {
+	if m.owesPrevious(c, password) && string(secret.Data[wasKey]) != "was="+values[password].previous {
 		m.failf("P2", "%s: the previous password left in its grace period", c.name)
 	}
 	if m.owesPrevious(c, caKey) && !m.belongs(caCert, string(secret.Data[rootsKey]), values[caKey].previous) {

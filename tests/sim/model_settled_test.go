@@ -95,6 +95,7 @@ func (m *model) calmed() {
 		for name, v := range s.values {
 			v.sealed, v.wasLocked = m.world.git.locked[name], m.world.git.locked[name]
 			clear(v.chosen)
+			v.edits = nil
 			if revision, declared := m.world.git.revisions[name]; declared {
 				v.handled = max(v.handled, revision)
 				maps.DeleteFunc(v.asked, func(asked int64, _ int) bool { return asked <= v.handled })

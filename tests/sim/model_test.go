@@ -130,7 +130,7 @@ type value struct {
 	declared bool
 	// previous is what data replaced, for as long as a template must show it.
 	previous string
-	// entered has the bytes that were given to `holdfast set`, and edits those that were typed into a store.
+	// entered has the bytes that were given to `holdfast set`, and edits those that were typed into a store since the last calm.
 	entered, edits []string
 	// offered is what a program, writer, last wrote in its place, and binding whether that may not be undone.
 	offered, writer string

@@ -153,7 +153,7 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 			v.handled = max(v.handled, stamp.Values[name].Revision)
 		}
 		if data != v.data && !slices.Contains(derived, name) {
-			m.checkNew(c, secret, name, data)
+			m.checkNew(c, before, secret, name, data)
 		}
 		if data != v.data && text == v.offered && !m.redated[data] {
 			m.born[data], m.redated[data] = len(m.born), true // A program's bytes date from when they were followed, also for the other cluster.
@@ -197,12 +197,13 @@ func (m *model) isOnlyCopied(c *cluster) bool {
 }
 
 // checkNew is P1 and P2, for other bytes than the value had.
-func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
-	s := m.sites[c]
+func (m *model) checkNew(c *cluster, before, secret *corev1.Secret, name, data string) {
+	s, lineage := m.sites[c], m.contentsOf(secret).Lineage
+	wasThere := material(textIn(before, name)) == data || m.contentsOf(before).Lineage == lineage
 	switch v := s.values[name]; {
 	case v.chosen[data], v.gone && s.editHidden && v.published[data]: // Or someone has put the bytes of a lost value back by hand.
 		v.published[data], m.born[data] = true, max(m.born[data], m.born[v.data])
-	case v.gone && m.born[data] < m.born[v.data] && m.contentsOf(secret).Lineage != v.lineage && !m.foreign[data]: // People have put another history in its place.
+	case v.gone && m.born[data] < m.born[v.data] && lineage != v.lineage && wasThere && !m.foreign[data]: // People have put another history's Secret in its place.
 		v.published[data], m.born[data] = true, m.born[v.data]
 	case v.published[data] && (!m.foreign[data] || !v.gone && (!s.mayBeUnseen(name) || m.storeHas(storeKey, data))):
 		if v.data != "" && m.born[data] < m.born[v.data] {
@@ -213,7 +214,7 @@ func (m *model) checkNew(c *cluster, secret *corev1.Secret, name, data string) {
 			m.failf("P2", "%s: an edit of %s was taken for its value", c.name, name)
 		}
 		v.published[data], m.born[data] = true, -1 // The true value may yet come back.
-	case v.published[data] && (m.contentsOf(secret).Lineage == v.lineage || m.world.git.setting.has(withClone)) && v.data == "": // Its own record has the same bytes as the copy.
+	case v.published[data] && (lineage == v.lineage || m.world.git.setting.has(withClone)) && v.data == "": // Its own record has the same bytes as the copy.
 	case m.foreign[data]:
 		// A copy that is all there is under the Secret's name, or the one that renamedFrom gives, is adopted like any other Secret.
 		named := secret.Name == copied || c.object() != nil && c.object().Spec.RenamedFrom == copied && v.published[data]

@@ -58,7 +58,7 @@ func (s Shelf) absorb(e *draft.Editor, c backupcopy.Copy) (open []string) {
 		case !e.Knows(name):
 			e.Change(name, theirs, draft.Found)
 		case e.Has(name, theirs.Data), !mayStandAgainst(e.Draft, name, theirs):
-		case s.isFromHere(c) && theirs.CreatedAt.After(ours.CreatedAt) && !e.Spec.IsLocked(name):
+		case e.Stamp != nil && s.isFromHere(c) && theirs.CreatedAt.After(ours.CreatedAt) && !e.Spec.IsLocked(name):
 			// Someone has put an older Secret and its record in the place of the new ones, which is a choice too.
 		default:
 			switch e.Refer(draft.Dispute{Key: name, From: record.BackupSide, Data: theirs.Data}, record.BackupSide, record.RecordSide) {

@@ -32,7 +32,7 @@ func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
 // startsWithout reports whether a first Secret is about to be published from something that lacks what a copied record, which may be nil,
 // has in use. That is another namespace's Secret, or a store, which has no previous value for a template to show.
 func startsWithout(d draft.Draft, copied *record.Record) bool {
-	if copied == nil || d.Record().Digest != "" || len(d.Status.Values) > 0 || d.Carried != nil {
+	if copied == nil || d.HasPublished() || d.Carried != nil {
 		return false
 	}
 	return d.Target.IsCopy() || !d.Live.Exists && d.Record().Lineage != copied.Lineage && d.Spec.Any(func(name string) bool {

@@ -39,6 +39,19 @@ func (d Draft) IsPublished(name string) bool {
 	return d.LastPublished(name).Version >= d.Entry(name).Version
 }
 
+// OnlyPublishedElsewhere reports whether a value's present version is in a Secret that a rename made, and not yet in
+// the one that the object has gone back to. Workloads may run with either, so the next version follows once both have this one.
+func (d Draft) OnlyPublishedElsewhere(name string) bool {
+	entry := d.Entry(name)
+	if d.Stamp == nil || d.Status.Published.SecretName != d.Target.Name || entry.Lost() {
+		return false
+	}
+	return max(d.Stamp.Values[name].Version, history.Reported(d.Object, name).Version) < entry.Version && d.IsPublished(name)
+}
+
+// HasPublished reports whether the record or the status shows a publication of any values.
+func (d Draft) HasPublished() bool { return d.record.Digest != "" || len(d.Status.Values) > 0 }
+
 // NeverPublished reports whether this object made a value's first version, and nobody has seen it yet.
 // A key that reached the Secret first then wins, as it would have if the cache had shown it in time.
 func (d Draft) NeverPublished(name string) bool {

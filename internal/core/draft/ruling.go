@@ -113,6 +113,11 @@ func (e *Editor) Choose(name string, data []byte, origin v1alpha1.Origin) {
 	e.Prefer(name, old, next)
 }
 
+// HasRulingOn reports whether someone has settled a conflict over a key, and that is still being carried out.
+func (d Draft) HasRulingOn(key string) bool {
+	return slices.ContainsFunc(d.asides, func(a record.Aside) bool { return a.Key == key && a.Ruling != Undecided })
+}
+
 // Ruled reports whether the waiting Resolution has settled something, and why it cannot be carried out, if so.
 func (d Draft) Ruled() (bool, *unready.Problem) { return d.ruled, d.unruled }
 

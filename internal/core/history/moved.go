@@ -29,7 +29,7 @@ func Portable(r *record.Record) *record.Record {
 		next.Values[name] = entry
 	}
 	next.Namespace, next.Adopted, next.Ledger, next.Left, next.PublishedFor, next.Spec, next.Digest, next.Beside = "", false, nil, nil, "", nil, "", ""
-	next.RolledOut, next.RollingSince, next.Expects = next.Changes, time.Time{}, ""
+	next.RolledOut, next.RollingSince, next.Expects, next.Missed = next.Changes, time.Time{}, "", 0
 	return next
 }
 

@@ -74,6 +74,11 @@ func RenameDone(obj *v1alpha1.GeneratedSecret, target Place) bool {
 
 // AwaitsRename reports whether an object has yet to take the values of a Secret that the given holder last wrote.
 func AwaitsRename(obj *v1alpha1.GeneratedSecret, holder, secret string) bool {
-	published := obj.Status.Published.Generation == obj.Generation
-	return !published && (obj.Name == holder || obj.Spec.RenamedFrom != "" && (obj.Spec.RenamedFrom == holder || obj.Spec.RenamedFrom == secret))
+	return obj.Status.Published.Generation != obj.Generation && Succeeds(obj, holder, secret)
+}
+
+// Succeeds reports whether an object is a Secret's last holder, or says that it was renamed from either.
+func Succeeds(obj *v1alpha1.GeneratedSecret, holder, secret string) bool {
+	from := obj.Spec.RenamedFrom
+	return obj.Name == holder || from != "" && (from == holder || from == secret)
 }

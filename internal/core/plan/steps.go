@@ -79,6 +79,7 @@ func pull(f Facts, p progress) progress {
 		func(_ Facts, p progress) progress { return p.unless(replica.Pull(p.draft, p.stores)) },
 		func(_ Facts, p progress) progress { return p.unless(input.Take(p.draft, p.fetched)) },
 		func(_ Facts, p progress) progress { return p.unless(publish.CheckRefilled(p.draft, *p.found)) },
+		func(_ Facts, p progress) progress { return p.unless(value.CheckSupplanted(p.draft, p.stores)) },
 		func(_ Facts, p progress) progress {
 			return p.unless(p.draft, f.Backups.Hint(p.draft, value.CheckLost(p.draft, p.stores)))
 		},

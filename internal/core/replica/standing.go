@@ -91,11 +91,16 @@ func (s *Store) hasRotatedWhatMoves(d draft.Draft, name string) bool {
 // it was generated, or before a program renewed it. Or they are an edit by hand, and it is locked.
 func (s *Store) cannotBeTheLost(d draft.Draft, name string) bool {
 	here, mark := d.Entry(name), s.Values[name].Mark
-	generated, renewed := here.Origin == v1alpha1.OriginGenerated, d.Spec.IsExisting(name) && here.Origin == v1alpha1.OriginAdopted && here.Version > 1
-	if here.Origin == v1alpha1.OriginAdopted && here.Version > 1 && mark != nil && mark.Generated && !mark.Time.After(here.CreatedAt) {
-		return true // Someone has entered or chosen other bytes since.
+	generated, replaced := here.Origin == v1alpha1.OriginGenerated, here.Origin == v1alpha1.OriginAdopted && here.Version > 1
+	switch {
+	case generated && d.Spec.IsLocked(name) && (mark == nil || !mark.Generated):
+		return true
+	case mark == nil:
+		return false
+	case replaced && mark.Generated: // Someone has entered or chosen other bytes since, perhaps within the same second.
+		return !mark.Time.After(here.CreatedAt)
 	}
-	return (generated || renewed) && mark != nil && mark.Time.Before(here.CreatedAt) || generated && d.Spec.IsLocked(name) && (mark == nil || !mark.Generated)
+	return (generated || replaced && d.Spec.IsExisting(name)) && mark.Time.Before(here.CreatedAt)
 }
 
 // wasOnce reports whether bytes have been the value before its present ones.

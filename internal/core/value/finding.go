@@ -32,18 +32,18 @@ const (
 	editOfLocked
 )
 
-// findingAmong classifies one of the keys that differ. A backup brings an old pair back, and a program renews the
+// findingAmong classifies one of the keys that differ, given the findingOf each. A backup brings an old pair back, and a program renews the
 // certificate for the key that it finds there. So an existing value is not put back beside a later one of a program's.
-func findingAmong(d draft.Draft, name string, differing, rewriters []string) finding {
-	found := findingOf(d, name, rewriters)
+func findingAmong(d draft.Draft, name string, alone map[string]finding) finding {
+	found := alone[name]
 	if !d.Spec.IsExisting(name) || found != oldRewrite && found != drift && found != editOfLocked {
 		return found
 	}
 	entry := d.Entry(name)
 	isFromBackup := d.Stamp != nil && d.Stamp.Values[name].Version < entry.Version && isEarlierVersion(d, name)
 	for _, other := range d.Spec.Where(d.Spec.IsExisting) {
-		differs := slices.Contains(differing, other)
-		switch pending := differs && findingOf(d, other, rewriters) == rewritten; {
+		theirs, differs := alone[other]
+		switch pending := theirs == rewritten; {
 		case pending && found == oldRewrite && slices.Equal(d.Live.Writers(other), d.Live.Writers(name)):
 			return rewritten
 		case !isFromBackup || len(d.Live.Programs(other)) == 0 || d.Live.FluxManages(other):

@@ -21,7 +21,10 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 		data, usable := d.Live.Value(name)
 		return usable && !bytes.Equal(data, d.Entry(name).Data) && !d.Spec.IsRead(name) && !d.Spec.IsIssued(name)
 	})
-	e, rewriters := d.Edit(), rewritersOf(d, differing)
+	e, rewriters, alone := d.Edit(), rewritersOf(d, differing), map[string]finding{}
+	for _, name := range differing {
+		alone[name] = findingOf(d, name, rewriters)
+	}
 	byWriter := map[string]rewrite{}
 	var accompanied, editsOfLocked []string
 	var rest rewrite
@@ -33,7 +36,7 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 			problem = cmp.Or(problem, e.Preserve(name, record.SecretSide, d.Live.Data[name]))
 			continue
 		}
-		switch findingAmong(d, name, differing, rewriters) {
+		switch findingAmong(d, name, alone) {
 		case drift:
 		case thereFirst:
 			adopt(e, name, d.Live.Data[name])

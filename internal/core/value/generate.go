@@ -64,7 +64,11 @@ func (m *maker) refuse(name string) {
 func (m *maker) generate(name string) {
 	state, until := Classify(m.Draft, name)
 	m.needs.Wake(until, m.Now)
-	if !state.NeedsNewBytes() || m.Stores.Lacks(m.Draft, name) {
+	waits := state.NeedsNewBytes() && m.OnlyPublishedElsewhere(name)
+	if waits {
+		m.needs.Await(stage.Readiness)
+	}
+	if !state.NeedsNewBytes() || waits || m.Stores.Lacks(m.Draft, name) {
 		m.Change(name, m.Reencoded(name, redeclared(m.Draft, name)), draft.Found)
 		return
 	}

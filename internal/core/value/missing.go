@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -52,6 +53,30 @@ func lostProblem(d draft.Draft, stores replica.Stores, names ...string) *unready
 		}
 	}
 	return problem
+}
+
+// CheckSupplanted is for a record of another history that is restored where the present one's values have gone.
+// Only the status still shows that others were in use, so the record's are not published until someone says so.
+func CheckSupplanted(d draft.Draft, stores replica.Stores) (draft.Draft, *unready.Problem) {
+	last := d.Status.Published
+	if d.Stored == nil || d.Stamp != nil || d.Carried != nil || last.Lineage == "" || last.Lineage == d.Stored.Lineage {
+		return d, nil
+	}
+	e := d.Edit()
+	gone := d.Spec.Where(func(name string) bool {
+		entry := d.Entry(name)
+		onlyInRecord := !entry.Lost() && !bytes.Equal(entry.Data, d.Live.Data[name]) && (stores.Deciding(name) == nil || stores.Lacks(d, name))
+		if !onlyInRecord || history.Reported(d.Object, name).Version == 0 || d.Spec.IsRead(name) || d.Spec.IsDerived(name) || d.HasRulingOn(name) {
+			return false
+		}
+		return e.Refer(draft.Dispute{Key: name, From: record.RecordSide}, record.RecordSide) == draft.Undecided
+	})
+	if len(gone) == 0 {
+		return e.Draft, nil
+	}
+	return e.Draft, unready.Because(v1alpha1.ValueLostReason,
+		"record %q is from another history than the %s that Secret %q last had; restore the record and the Secret from one backup, or run %s to use this record's bytes",
+		record.Name(d.Target.Name), prose.Quote(gone...), last.SecretName, d.Commands.Resolve(record.RecordSide))
 }
 
 // CheckAbsent reports the values that are Absent and may not be generated.
