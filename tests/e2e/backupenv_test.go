@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,6 +78,17 @@ func (e *env) awaitCopies(n int) {
 	e.await(func() error {
 		if copies := e.copies(); len(copies) != n {
 			return fmt.Errorf("there are %d copies from %s, not %d", len(copies), e.ns, n)
+		}
+		return nil
+	})
+}
+
+// awaitBackupsRefused waits until the API server has taken up a policy or a quota for the backup namespace.
+func (e *env) awaitBackupsRefused() {
+	e.t.Helper()
+	e.await(func() error {
+		if e.c.Client.Create(ctx, e.at(backupNamespace).secretRef("probe"), client.DryRunAll) == nil {
+			return errors.New("the backup namespace still admits Secrets")
 		}
 		return nil
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -100,13 +101,7 @@ func TestBackupCopies(t *testing.T) {
 		app := in(t, "refused")
 		data := app.publish("db", peppered(0))
 		app.NoError(e.c.Apply(ctx, "", refusingPolicy))
-		app.await(func() error {
-			probe := e.at(backupNamespace).secretRef("probe")
-			if e.c.Client.Create(ctx, probe, client.DryRunAll) == nil {
-				return errors.New("the policy is not in force yet")
-			}
-			return nil
-		})
+		app.awaitBackupsRefused()
 		app.delete(app.secretRef("db"))
 		app.awaitData("db", data)
 		app.declare("db", peppered(1))
@@ -118,6 +113,28 @@ func TestBackupCopies(t *testing.T) {
 		app.delete(&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: metav1.ObjectMeta{Name: "no-backups"}})
 		app.False(conditions.Has(app.ready("db"), v1alpha1.BackupFailedCondition))
 		app.NotEqual(data["password"], app.data("db")["password"])
+	})
+
+	t.Run("a full backup namespace holds up only new Secrets", func(t *testing.T) {
+		app := in(t, "full")
+		data := app.publish("db", peppered(0))
+		// The test cluster has no controller that counts, so the status says that nothing is left.
+		none := corev1.ResourceList{corev1.ResourceSecrets: resource.MustParse("0")}
+		quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: backupNamespace, Name: "full"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
+		app.NoError(e.c.Client.Create(ctx, quota))
+		quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
+		app.NoError(e.c.Client.Status().Update(ctx, quota))
+		app.awaitBackupsRefused()
+		app.declare("cache", onePassword)
+		app.fails("cache", v1alpha1.BackupFailedReason, "exceeded quota: full")
+		app.absent(app.secretRef("cache"))
+		app.delete(app.recordRef("db"))
+		app.delete(app.secretRef("db"))
+		app.awaitData("db", data)
+
+		app.delete(quota)
+		app.False(conditions.Has(app.ready("cache"), v1alpha1.BackupFailedCondition))
+		app.awaitCopies(2)
 	})
 
 	t.Run("a copy goes with its record only when that is asked", func(t *testing.T) {
