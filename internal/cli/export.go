@@ -9,9 +9,12 @@ import (
 	"strings"
 
 	"filippo.io/age"
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/format/export"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
 )
@@ -64,6 +67,9 @@ func (a *app) exportRecords(ctx context.Context, names []string, path string) er
 		return err
 	}
 	for _, obj := range objects {
+		if conditions.GetReason(obj, meta.ReadyCondition) == v1alpha1.AwaitingRestoreReason {
+			gaps = append(gaps, exitf(exitIncomplete, "the values of GeneratedSecret %s/%s wait in a backup copy for `holdfast restore`, so they are not in this export", obj.Namespace, obj.Name))
+		}
 		values := exported[client.ObjectKey{Namespace: obj.Namespace, Name: obj.Status.Published.SecretName}]
 		for _, value := range obj.Status.Values {
 			if values == nil || values.Values[value.Name].Lost() {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/prose"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 func (a *app) move() *cobra.Command {
@@ -40,14 +42,8 @@ func (a *app) moveRecord(ctx context.Context, name, to string) error {
 		return exitf(exitUsage, "--to-namespace must be the name of another namespace than %q", a.namespace)
 	}
 	source := client.ObjectKey{Namespace: a.namespace, Name: name}
-	if obj, err := a.object(ctx, name); err == nil {
-		name = cmp.Or(obj.Status.Published.SecretName, obj.SecretName())
-	}
-	_, values, err := a.recallAnywhere(ctx, name)
+	values, err := a.valuesToMove(ctx, name)
 	if err != nil {
-		return err
-	}
-	if values, err = a.lastOfLineage(ctx, values); err != nil {
 		return err
 	}
 	objects, err := a.in(to).scope(false).Objects(ctx)
@@ -76,16 +72,44 @@ func (a *app) moveRecord(ctx context.Context, name, to string) error {
 	if err := a.confirm(ctx, consequences...); err != nil {
 		return err
 	}
-	return a.putRecord(ctx, to, next, history.Move, "copied the values to")
+	return a.putRecord(ctx, to, next, func(place history.Place, moving *record.Record, now time.Time) (*record.Record, error) {
+		return history.Move(place, moving, locksOn(place, objects), now)
+	}, "copied the values to")
 }
 
-// lastOfLineage returns the values that carry on from some, if a rename has left those behind.
-func (a *app) lastOfLineage(ctx context.Context, values *record.Record) (*record.Record, error) {
+// valuesToMove returns those of an object or a Secret. If a rename has left that behind, it returns the ones that carry on from there.
+func (a *app) valuesToMove(ctx context.Context, name string) (*record.Record, error) {
 	records, err := survey.List[corev1.Secret](ctx, a.scope(false), "records", &corev1.SecretList{}, client.MatchingFields{"type": string(v1alpha1.RecordType)})
-	for _, stored := range records {
-		if r, _ := record.Decode(stored); r != nil && r.Lineage == values.Lineage && r.Sequence > values.Sequence {
+	if err != nil {
+		return nil, err
+	}
+	places := make([]history.Place, len(records))
+	for i, stored := range records {
+		places[i] = history.Place{Name: record.SecretOf(stored), Record: stored}.Decoded()
+	}
+	if obj, err := a.object(ctx, name); err == nil {
+		name = cmp.Or(obj.Status.Published.SecretName, obj.SecretName())
+	} else if place, found := history.Latest(places, name); found {
+		name = place.Name
+	}
+	_, values, err := a.recallAnywhere(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	for _, place := range places {
+		if r := place.Stored(); r != nil && r.Lineage == values.Lineage && r.Sequence > values.Sequence {
 			values = r
 		}
 	}
-	return values, err
+	return values, nil
+}
+
+// locksOn tells which values of a place are locked, by one of some objects that declares it or, with none, by the spec that it was last published from.
+func locksOn(place history.Place, objects []*v1alpha1.GeneratedSecret) func(name string) bool {
+	last := &v1alpha1.GeneratedSecret{}
+	last.Spec, _ = place.Stored().LastSpec()
+	if i := slices.IndexFunc(objects, func(obj *v1alpha1.GeneratedSecret) bool { return obj.SecretName() == place.Name }); i >= 0 {
+		last = objects[i]
+	}
+	return provider.Requests.Of(last).IsLocked
 }

@@ -210,12 +210,21 @@ func (a *app) give(ctx context.Context, s settlement) (bool, error) {
 			return err == nil, err
 		}
 		// Any write voids the order, the controller's own bookkeeping too. If the person would see the same, it is given again.
-		data := func(place history.Place) map[string][]byte { return cmp.Or(place.Secret, &corev1.Secret{}).Data }
-		if tries == 1 || conflict == "" || conflictOf(s.obj) != conflict || s.resolution.Annotation(s.obj, now) == annotation || !maps.EqualFunc(data(now), data(s.place), bytes.Equal) {
+		if tries == 1 || conflictOf(s.obj) != conflict || s.resolution.Annotation(s.obj, now) == annotation || !s.looksTheSameIn(now) {
 			return false, nil
 		}
 		s.place = now
 	}
+}
+
+// looksTheSameIn reports whether a later state of the place has the same data, and the same set-aside bytes for the order to take.
+func (s settlement) looksTheSameIn(now history.Place) bool {
+	data := func(place history.Place) map[string][]byte { return cmp.Or(place.Secret, &corev1.Secret{}).Data }
+	takes := func(place history.Place) []record.Aside {
+		return s.resolution.Takes(provider.Requests.Of(s.obj), cmp.Or(place.Stored(), &record.Record{}))
+	}
+	sameBytes := func(a, b record.Aside) bool { return a.Is(b.Key, b.Data) }
+	return maps.EqualFunc(data(now), data(s.place), bytes.Equal) && (conflictOf(s.obj) != "" || slices.EqualFunc(takes(now), takes(s.place), sameBytes))
 }
 
 // settle gives the order and reports what came of it.

@@ -59,10 +59,11 @@ func (a *app) setValue(ctx context.Context, obj *v1alpha1.GeneratedSecret, name,
 	if err != nil {
 		return err
 	}
-	if err := value.CheckBytes(provider.Requests.Of(obj), given.Value, data); err != nil {
+	present := plan.Starting(facts).Values
+	if err := value.CheckBytes(provider.Requests.Of(obj), given.Value, data, present, time.Now()); err != nil {
 		return fmt.Errorf("the input %w", err)
 	}
-	if bytes.Equal(plan.Starting(facts).Values[given.Value].Data, data) {
+	if bytes.Equal(present[given.Value].Data, data) {
 		return a.outcomeOfSet(obj, given.Value, "has those bytes already")
 	}
 	if given.Version > 0 {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -79,4 +80,28 @@ func TestMovesBetweenNamespaces(t *testing.T) {
 	photos.cli(0, "move", "private", "--to-namespace", "media", "--yes")
 	media.awaitData("private", rotated)
 	media.awaitCondition("private", v1alpha1.PossibleMoveCondition, false)
+
+	t.Log("A consent that has been used gives nothing to a tenant who takes the new namespace's name.")
+	old, taken := e.at("old"), e.at("taken")
+	e.NoError(errors.Join(e.c.CreateNamespace(ctx, old.ns), e.c.CreateNamespace(ctx, taken.ns)))
+	old.declare("app", with("shareWith: {namespaces: [taken]}"))
+	old.delete(old.ready("app"))
+	moved := taken.publish("app", with("renamedFrom: old/app"))
+	taken.deleteNamespace()
+	e.NoError(e.c.CreateNamespace(ctx, taken.ns))
+	taken.publish("unrelated", onePassword)
+	taken.declare("mine", with("renamedFrom: old/app"))
+	taken.fails("mine", v1alpha1.AwaitingRestoreReason, "`holdfast restore app -n taken`")
+	taken.absent(taken.recordRef("mine"))
+	recipient := strings.TrimSpace(e.exec(e.exec("", "age-keygen"), "age-keygen", "-y"))
+	e.Contains(taken.cli(4, "export", "-r", recipient).err, "taken/mine wait in a backup copy")
+	taken.cli(0, "restore", "app", "--yes")
+	taken.awaitData("mine", moved)
+
+	t.Log("With rights in the two namespaces alone, the name of a pruned object finds its Secret.")
+	old.declare("named", `{secret: {name: login}, values: {password: {password: {}}}}`)
+	old.delete(old.ready("named"))
+	old.tenant()
+	old.cli(0, "move", "named", "--to-namespace", taken.ns, "--yes", taken.tenant())
+	e.Equal(old.data("login"), taken.publish("login", onePassword))
 }

@@ -15,7 +15,8 @@ import (
 
 func TestSet(t *testing.T) {
 	e := setup(t)
-	e.declare("shop", `{values: {api_key: {existing: {}}, licence: {existing: {}, hidden: true}, master: {bytes: {}, rotation: {locked: true}}, signing: {keyPair: {}}},
+	e.declare("shop", `{values: {api_key: {existing: {}}, licence: {existing: {}, hidden: true}, master: {bytes: {}, rotation: {locked: true}}, signing: {keyPair: {}},
+	  login: {password: {}}, hash: {bcrypt: {from: login, cost: 4}}},
 	  secret: {template: {was: 'was={{ previous "api_key" }}'}}}`)
 	e.declare("reader", `{values: {api_key: {fromSecret: {name: shop}}}}`)
 	e.fails("shop", v1alpha1.ValueMissingReason, "holdfast set shop -n "+e.ns+" --value api_key")
@@ -43,6 +44,7 @@ func TestSet(t *testing.T) {
 	for value, cause := range (keys{"master": "locked", "signing": "private key", "signing.pub": "follows its private key", "unknown": "no value"}) {
 		e.Contains(e.answering("some-bytes-for-it", 1, "set", "shop", "--value", value, "--yes").err, cause)
 	}
+	e.Contains(e.answering(strings.Repeat("x", 80), 1, "set", "shop", "--value", "login", "--yes").err, `cannot be used to make "hash"`)
 	e.Contains(e.answering("\n", 1, "set", "shop", "--value", "api_key", "--yes").err, "empty")
 	e.Contains(e.answering(strings.Repeat("x", 300<<10), 1, "set", "shop", "--value", "api_key", "--yes").err, "128 KiB")
 	e.Equal(before, e.data("shop"))

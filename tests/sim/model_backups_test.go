@@ -60,7 +60,7 @@ func (m *model) squatted(c *cluster) {
 	s := m.sites[c]
 	if s.squatted = true; !slices.ContainsFunc(m.world.waiting, func(t turn) bool { return t.by.cluster == c }) && len(m.world.git.storeKeys()) == 0 {
 		s.forbidden = slices.DeleteFunc(m.allBytes(c), func(data string) bool {
-			return data == relayPassword || data == smtpPassword || m.foreign[data] || m.isAtOrigin(c, data)
+			return data == relayPassword || data == smtpPassword || m.foreign[data]
 		})
 	}
 	if m.disinherited(c); len(m.world.git.storeKeys()) > 0 {

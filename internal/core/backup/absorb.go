@@ -42,7 +42,7 @@ func (s Shelf) Absorb(d draft.Draft) (draft.Draft, *unready.Problem) {
 		// The bytes are not compared. The answer would let whoever can edit the record test a guess.
 		if r := readable(c); r != nil && d.Spec.Any(func(name string) bool { return d.Knows(name) && mayStandAgainst(d, name, r.Values[name]) }) {
 			return d, unready.Conflict("a backup copy with older values of Secret %q has appeared; an administrator can run %s to use its bytes, or `holdfast restore %s` to hand it over so that either side can be taken",
-				d.Target.Name, d.Commands.Resolve(record.BackupSide), d.Commands.Arguments(""))
+				d.Target.Name, d.Commands.Resolve(record.BackupSide), named(c))
 		}
 	}
 	return d, nil
@@ -97,6 +97,7 @@ func take(e *draft.Editor, name string, theirs record.Entry) {
 	next := e.Entry(name)
 	next.Recipe, next.Encoding, next.Verbatim, next.Source = theirs.Recipe, theirs.Encoding, theirs.Verbatim, theirs.Source
 	e.Amend(name, next)
+	e.ShowBefore(name, theirs.Shown())
 }
 
 // takeDerived takes the certificates, hashes and tokens whose inputs are now the other history's. Clients may have pinned them.
@@ -110,6 +111,7 @@ func takeDerived(e *draft.Editor, other *record.Record) {
 			next := e.Successor(name, e.Entry(name), theirs.Data, v1alpha1.OriginRestored)
 			next.Recipe, next.Verbatim, next.Revision = theirs.Recipe, false, e.Entry(name).Revision
 			e.Change(name, next, draft.Permitted)
+			e.ShowBefore(name, theirs.Shown())
 		}
 	}
 }

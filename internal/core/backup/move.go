@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -53,5 +54,7 @@ func hasMovedOn(c backupcopy.Copy, value v1alpha1.ValueStatus) bool {
 		return false
 	}
 	theirs := r.Values[value.Name]
-	return theirs.Version > value.Version && !theirs.CreatedAt.Before(value.CreatedAt.Time) && theirs.Credential == nil && isWorthKeeping(theirs)
+	// Each namespace counts its versions on from the same one, so the time comes first.
+	isLater := cmp.Or(theirs.CreatedAt.Compare(value.CreatedAt.Time), cmp.Compare(theirs.Version, value.Version)) > 0
+	return isLater && theirs.Version > 1 && theirs.Credential == nil && isWorthKeeping(theirs)
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/dict"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
+	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/prose"
 	"github.com/holdfast-dev/holdfast/internal/core/unready"
 	"github.com/holdfast-dev/holdfast/internal/core/value"
 	"github.com/holdfast-dev/holdfast/internal/core/when"
@@ -23,7 +25,7 @@ func (s Shelf) CheckWithheld(d draft.Draft) *unready.Problem {
 		case s.Trouble != nil:
 			return s.Trouble
 		default:
-			return withheld(d, c)
+			return withheld(c)
 		}
 	}
 	return nil
@@ -71,10 +73,25 @@ func isLater(copied, r *record.Record) bool {
 	})
 }
 
-func withheld(d draft.Draft, c backupcopy.Copy) *unready.Problem {
+// named returns the arguments that name a copy. The object that waits for it may have another name.
+func named(c backupcopy.Copy) string {
+	return prose.Commands{Namespace: c.Namespace, Name: c.Secret}.Arguments("")
+}
+
+func withheld(c backupcopy.Copy) *unready.Problem {
 	return unready.Because(v1alpha1.AwaitingRestoreReason,
 		"an earlier namespace of this name had Secret %q, and its values are in a backup copy, so none are put in their place; they return once the Flux objects that applied "+
-			"that namespace apply this one, or when an administrator runs `holdfast restore %s`; an administrator can also give them up, with `holdfast forget`", c.Secret, d.Commands.Arguments(""))
+			"that namespace apply this one, or when an administrator runs `holdfast restore %s`; an administrator can also give them up, with `holdfast forget`", c.Secret, named(c))
+}
+
+// Granted returns the former places without one in another namespace whose values have moved to an earlier namespace
+// of this name. Consent is given to a name, but it has been used, and a tenant who takes the name is not who was meant.
+func (s Shelf) Granted(former []history.Place) []history.Place {
+	return slices.DeleteFunc(slices.Clone(former), func(place history.Place) bool {
+		return place.IsAbroad() && slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool {
+			return c.NamespaceUID != s.UID && c.Lineage == place.Stored().Lineage
+		})
+	})
 }
 
 // Withholds reports whether there is a copy for a Secret from an earlier namespace, of which this one is no heir.
@@ -87,5 +104,5 @@ func (s Shelf) Hint(d draft.Draft, lost *unready.Problem) *unready.Problem {
 	if lost == nil || !s.Withholds(d.Target.Name) {
 		return lost
 	}
-	return unready.Because(lost.Reason, "%s; there is a backup copy from an earlier namespace of this name, which an administrator can hand over with `holdfast restore %s`", lost.Message, d.Commands.Arguments(""))
+	return unready.Because(lost.Reason, "%s; there is a backup copy from an earlier namespace of this name, which an administrator can hand over with `holdfast restore %s`", lost.Message, prose.Commands{Namespace: d.Object.Namespace, Name: d.Target.Name}.Arguments(""))
 }

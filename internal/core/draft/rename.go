@@ -56,6 +56,9 @@ func (o *opener) carryOver() *unready.Problem {
 	if problem := o.absorb(next, found); problem != nil {
 		return problem
 	}
+	if found.Abroad {
+		next.Brought = history.Versions(from)
+	}
 	if history.PublishedBy(o.Object, from) {
 		next.Left = dict.Overlay(from.Left, map[string]types.UID{from.Secret: o.Object.UID})
 		delete(next.Left, o.Target.Name)
@@ -89,7 +92,7 @@ func (o *opener) absorb(next *record.Record, former history.Predecessor) *unread
 	target, from := o.record, former.Record
 	ownsTarget := history.HeldBy(o.Object, target)
 	// The target is a place that these values have been in, and nothing has happened there since.
-	leftBehind := target.Lineage == from.Lineage && !former.InUse &&
+	leftBehind := target.Lineage == from.Lineage && !former.InUse && !former.HasDiverged(target) &&
 		(!history.MovedOn(target, from) && (ownsTarget || target.Holder == from.Holder) || ownsTarget && history.HeldBy(o.Object, from))
 	var open []string
 	for _, name := range dict.Keys(dict.Overlay(next.Values, target.Values)) {

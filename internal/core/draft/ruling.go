@@ -2,6 +2,7 @@ package draft
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -113,6 +114,16 @@ func (e *Editor) Choose(name string, data []byte, origin v1alpha1.Origin) {
 	e.Prefer(name, old, next)
 }
 
+// ShowBefore gives a value that was just chosen the previous one that went with it, unless that is nil.
+// Data that came with a backup may be encrypted with the key before its last, and none with the one that lost.
+func (e *Editor) ShowBefore(name string, previous []byte) {
+	if entry := e.Entry(name); len(previous) > 0 {
+		entry.Version = max(entry.Version, 2)
+		entry.Previous, entry.PreviousEncoding, entry.Replaces = previous, "", cmp.Or(entry.Replaces, entry.Version-1)
+		e.Amend(name, entry)
+	}
+}
+
 // HasRulingOn reports whether someone has settled a conflict over a key, and that is still being carried out.
 func (d Draft) HasRulingOn(key string) bool {
 	return slices.ContainsFunc(d.asides, func(a record.Aside) bool { return a.Key == key && a.Ruling != Undecided })
@@ -127,6 +138,10 @@ func (d Draft) TakeAsides() Draft {
 	for _, a := range d.Resolution.Takes(d.Spec, &record.Record{Values: d.record.Values, SetAside: d.asides}) {
 		if e.Setter(a.Key) == "" { // Or it would be set back at once.
 			e.Choose(a.Key, a.Data, v1alpha1.OriginAdopted)
+			if previous := record.ShownBeside(d.asides, a); previous != nil {
+				e.ShowBefore(a.Key, previous)
+				e.asides[e.asideIndex(a.Key, previous)].Shown = false
+			}
 			e.ruled = true
 		}
 	}

@@ -21,21 +21,34 @@ import (
 // Import returns the record that adds an exported one's values to a place, or nil if it has them all. It never replaces
 // a value. A live one that has been rotated since stays. If any other differs, the exported ones are only set aside, and that is an error.
 func Import(place Place, exported *record.Record, now time.Time) (*record.Record, error) {
+	return bring(place, exported, now, func(string) bool { return false }, nil)
+}
+
+// bring is Import, except that a later version replaces the live one where mayReplace says so. diverged
+// names the values of one lineage that have changed on both sides, so that neither version is the later.
+func bring(place Place, incoming *record.Record, now time.Time, mayReplace func(name string) bool, diverged []string) (*record.Record, error) {
 	live, err := place.Values()
 	if err != nil {
 		return nil, err
 	}
-	secret, next := ownership.Of(place.Secret, nil), cmp.Or(live, exported).Clone()
-	related, changed := next.Lineage == exported.Lineage, place.Record == nil
-	var differing []string
-	for _, name := range dict.Keys(exported.Values) {
-		theirs := exported.Values[name]
+	secret, next := ownership.Of(place.Secret, nil), cmp.Or(live, incoming).Clone()
+	related, changed := next.Lineage == incoming.Lineage, place.Record == nil
+	var offered, differing []string
+	for _, name := range dict.Keys(incoming.Values) {
+		theirs := incoming.Values[name]
 		ours, known := next.Values[name]
 		data, inSecret := secret.Value(name)
-		switch relation := Compare(ours, theirs); {
-		case theirs.Lost(), live != nil && related && relation == Ahead:
-		case live != nil && !ours.Lost():
-			if !bytes.Equal(ours.Data, theirs.Data) && (!related || relation != Same) {
+		relation := Compare(ours, theirs)
+		if !related || slices.Contains(diverged, name) {
+			relation = Forked
+		}
+		if theirs.Lost() || relation == Ahead {
+			continue
+		}
+		offered = append(offered, name)
+		switch holds := live != nil && !ours.Lost(); {
+		case holds && (relation != Behind || !mayReplace(name)):
+			if !bytes.Equal(ours.Data, theirs.Data) && relation != Same {
 				differing = append(differing, name)
 			}
 		case inSecret && !bytes.Equal(data, theirs.Data) && (live == nil || !known), live != nil && known && !related:
@@ -43,42 +56,53 @@ func Import(place Place, exported *record.Record, now time.Time) (*record.Record
 		case live != nil:
 			theirs.Revision = max(theirs.Revision, ours.Revision)
 			next.Values[name], changed = theirs, true
+			keepAside(next, record.Aside{Key: name, Data: ours.Previous, From: record.RecordSide, At: now.UTC()}, record.Aside{Key: name, Data: ours.Data, From: record.RecordSide, At: now.UTC()})
 		}
 	}
 	if len(differing) > 0 {
-		return importAside(live, exported, now), fmt.Errorf("Secret %q has, or had, another value for %s, so the ones that were to be added are only set aside; "+
+		return offerAside(live, incoming, offered, now), fmt.Errorf("Secret %q has, or had, another value for %s, so the ones that were to be added are only set aside; "+
 			"to use them and set the present ones aside, run `holdfast resolve %s -n %s --take backup`", place.Name, prose.Quote(differing...), next.Holder, cmp.Or(place.Record, place.Secret).Namespace)
 	}
-	for _, a := range exported.SetAside {
-		if !next.Has(a.Key, a.Data) {
-			next.SetAside, changed = append(next.SetAside, record.Aside{Key: a.Key, Data: a.Data, From: a.From, At: a.At}), true
-		}
-	}
-	switch {
-	case !changed:
+	if !keepAside(next, incoming.SetAside...) && !changed {
 		return nil, nil
-	case live != nil:
+	}
+	if live != nil {
 		next.Sequence++
 	}
 	return next, nil
 }
 
-// importAside returns the live record, which may be nil, with an export's values set aside, or nil if it has them all.
-func importAside(live, exported *record.Record, now time.Time) *record.Record {
-	next := &record.Record{Values: map[string]record.Entry{}, Labels: exported.Labels, Header: record.Header{
-		Format: record.Format, Lineage: record.ShortDigest(exported.Lineage), Sequence: 1, Secret: exported.Secret, Holder: exported.Holder,
+// keepAside adds those of some bytes that a record does not have, without their rulings, and reports whether there were any.
+func keepAside(r *record.Record, asides ...record.Aside) (added bool) {
+	for _, a := range asides {
+		if len(a.Data) > 0 && !r.Has(a.Key, a.Data) {
+			r.SetAside, added = append(r.SetAside, record.Aside{Key: a.Key, Data: a.Data, From: a.From, At: a.At}), true
+		}
+	}
+	return added
+}
+
+// offerAside returns the live record, which may be nil, with another's bytes set aside and the named values ready to be taken. It is nil if that is so already.
+func offerAside(live, incoming *record.Record, names []string, now time.Time) *record.Record {
+	next := &record.Record{Values: map[string]record.Entry{}, Labels: incoming.Labels, Header: record.Header{
+		Format: record.Format, Lineage: record.ShortDigest(incoming.Lineage), Sequence: 1, Secret: incoming.Secret, Holder: incoming.Holder,
 	}}
 	if live != nil {
 		next = live.Clone()
 	}
-	added := false
-	for _, name := range dict.Keys(exported.Values) {
-		data := exported.Values[name].Data
+	added := keepAside(next, incoming.SetAside...)
+	for _, name := range names {
+		theirs, since := incoming.Values[name], next.Values[name].CreatedAt
 		last := record.NewestAside(next.SetAside, name, record.BackupSide)
-		isWaiting := last.Is(name, data) && !last.HasLost() && !last.At.Before(next.Values[name].CreatedAt)
-		if len(data) > 0 && !bytes.Equal(data, next.Values[name].Data) && !isWaiting {
-			next.SetAside, added = withNewest(next.SetAside, record.Aside{Key: name, Data: data, From: record.BackupSide, At: when.Later(now.UTC(), next.Values[name].CreatedAt)}), true
+		isWaiting := last.Is(name, theirs.Data) && !last.HasLost() && !last.At.Before(since)
+		previous := record.Aside{Key: name, Data: theirs.Previous, From: record.RecordSide, At: now.UTC(), Shown: true}
+		if added = keepAside(next, previous) || added; isWaiting || bytes.Equal(theirs.Data, next.Values[name].Data) {
+			continue
 		}
+		if len(theirs.Shown()) > 0 {
+			next.SetAside = withNewest(next.SetAside, previous)
+		}
+		next.SetAside, added = withNewest(next.SetAside, record.Aside{Key: name, Data: theirs.Data, From: record.BackupSide, At: when.Later(now.UTC(), since)}), true
 	}
 	if !added {
 		return nil

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -79,31 +80,42 @@ func LastOf(place Place, others []Place) Place {
 	return place
 }
 
-// Move returns the record that brings a Portable one's values to a place, as Import does. What
-// an earlier move has left there gives way, if the values have only changed elsewhere since.
-func Move(place Place, moving *record.Record, now time.Time) (*record.Record, error) {
-	live, err := place.Values()
-	if err == nil && live != nil && live.Lineage == moving.Lineage && MovedOn(moving, live) && !MovedOn(live, moving) {
-		next := live.Clone()
-		for _, name := range dict.Keys(moving.Values) {
-			if old, theirs := live.Values[name], moving.Values[name]; Compare(old, theirs) == Behind {
-				next.Values[name] = theirs
-				for _, data := range [][]byte{old.Previous, old.Data} {
-					if len(data) > 0 && !next.Has(name, data) {
-						next.SetAside = append(next.SetAside, record.Aside{Key: name, Data: data, From: record.RecordSide, At: now.UTC()})
-					}
-				}
-			}
-		}
-		next.Sequence, next.RenamedFrom = max(live.Sequence, moving.Sequence)+1, moving.RenamedFrom
-		return next, nil
+// Diverged returns the values that have been changed in each of two namespaces since a move between them.
+// Both count their versions on from the same one, so the higher is not the later.
+func Diverged(a, b *record.Record) []string {
+	if a == nil || a.Lineage != b.Lineage || len(a.Brought)+len(b.Brought) == 0 {
+		return nil
 	}
-	next, err := Import(place, moving, now)
+	return dict.Where(a.Values, func(name string, ours record.Entry) bool {
+		theirs := b.Values[name]
+		bothChanged := min(ours.Version, theirs.Version) > max(a.Brought[name], b.Brought[name])
+		follows := bytes.Equal(ours.Data, theirs.Data) || bytes.Equal(ours.Previous, theirs.Data) || bytes.Equal(ours.Data, theirs.Previous)
+		return bothChanged && !follows && !ours.Lost() && !theirs.Lost()
+	})
+}
+
+// Versions returns that of each of a record's values.
+func Versions(r *record.Record) map[string]int64 {
+	versions := map[string]int64{}
+	for name, entry := range r.Values {
+		versions[name] = entry.Version
+	}
+	return versions
+}
+
+// Move returns the record that brings a Portable one's values to a place, as Import does. A value
+// that an earlier move has left there gives way, if it has only changed elsewhere since and is not locked.
+func Move(place Place, moving *record.Record, isLocked func(name string) bool, now time.Time) (*record.Record, error) {
+	live, _ := place.Values() // What cannot be read is reported below.
+	next, err := bring(place, moving, now, func(name string) bool { return !isLocked(name) }, Diverged(live, moving))
 	if next == nil && live != nil && live.RenamedFrom != moving.RenamedFrom {
 		next = live.Clone()
 	}
 	if next != nil && next.RenamedFrom != moving.RenamedFrom {
 		next.Sequence, next.RenamedFrom = next.Sequence+1, moving.RenamedFrom
+	}
+	if next != nil && err == nil {
+		next.Sequence, next.Brought = max(next.Sequence, moving.Sequence), Versions(moving)
 	}
 	return next, err
 }

@@ -33,8 +33,15 @@ type Predecessor struct {
 	Record *record.Record
 	// InUse is true if another object still declares its Secret.
 	InUse bool
+	// Abroad is true if it is from another namespace.
+	Abroad bool
 	// Unmet is true if the object is new, and spec.renamedFrom names nothing.
 	Unmet bool
+}
+
+// HasDiverged reports whether a value has changed both there and in a record here since an earlier move.
+func (p Predecessor) HasDiverged(here *record.Record) bool {
+	return p.Abroad && len(Diverged(here, p.Record)) > 0
 }
 
 // Run looks first where the status says, then in the object's other former places, and then where spec.renamedFrom says.

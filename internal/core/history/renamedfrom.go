@@ -18,8 +18,8 @@ func (s Search) renamedFrom() (Predecessor, *unready.Problem) {
 	case found.Record == nil:
 		return Predecessor{Unmet: s.Here.Stamp == nil && len(s.Object.Status.Values) == 0 && (here == nil || here.RenamedFrom != name)}, nil
 	case here == nil, found.Record.Lineage != here.Lineage && here.RenamedFrom != name:
-		return Predecessor{Record: found.Record}, nil
-	case found.Record.Lineage != here.Lineage || !MovedOn(found.Record, here):
+		return Predecessor{Record: found.Record, Abroad: found.Abroad}, nil
+	case found.Record.Lineage != here.Lineage || !MovedOn(found.Record, here) && !found.HasDiverged(here):
 		return Predecessor{}, nil
 	}
 	return found, nil // The rename was made, reverted and made again, and the values changed in between.
@@ -43,7 +43,7 @@ func (s Search) named() (found Predecessor, _ *unready.Problem) {
 			m.Merged = s.Adopt(place)
 		}
 		if m.Merged != nil && fitsBetter(m.Merged, place.Name == name, found.Record, name) {
-			found = Predecessor{Record: m.Merged, InUse: place.Rival != ""}
+			found = Predecessor{Record: m.Merged, InUse: place.Rival != "", Abroad: place.IsAbroad()}
 		}
 	}
 	return found, nil

@@ -3,6 +3,7 @@ package order
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -60,7 +61,13 @@ func (r Resolution) Names(s *spec.Spec, key string) bool {
 // name, and only if it is later than the value, so that giving the order twice does not bring back an older one.
 // A backup's bytes need the name only if the value has changed since, or someone has ruled against them.
 func (r Resolution) Takes(s *spec.Spec, from *record.Record) (taken []record.Aside) {
-	for _, name := range s.Names {
+	names := slices.Clone(s.Names)
+	for _, a := range from.SetAside {
+		if a.From == record.BackupSide && r.Take == a.From && !slices.Contains(names, a.Key) {
+			names = append(names, a.Key) // It is kept for the day that it is declared again.
+		}
+	}
+	for _, name := range names {
 		a, entry, named := record.NewestAside(from.SetAside, name, r.Take), from.Values[name], r.Names(s, name)
 		isLater := !a.At.Before(entry.CreatedAt)
 		wanted := r.Take == record.SecretSide && named && isLater || r.Take == record.BackupSide && (named || r.Value == Everything && isLater && !a.HasLost())

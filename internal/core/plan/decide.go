@@ -18,7 +18,7 @@ import (
 
 // Decide returns what must happen next.
 func Decide(f Facts) Decision {
-	f.Target = f.Target.Decoded()
+	f.Target, f.Former = f.Target.Decoded(), f.Backups.Granted(f.Former)
 	recovered, needsRecovery := recovery(f)
 	if needsRecovery && !f.Object.Spec.Suspend {
 		return recovered

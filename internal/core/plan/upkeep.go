@@ -65,12 +65,12 @@ func (p progress) lookAfter(f Facts, last lastGood) progress {
 		return p
 	}
 	if d.Mode == draft.Renew {
-		p = p.renew(f)
+		p, whole = p.renew(f)
 	}
 	// Without a reason, no record is written that would stand in the way of a backup. See draft.Rescue.
 	d = p.draft
 	inTheWay := d.Stored == nil && len(d.Holes()) > 0 && len(d.All(draft.Made))+len(d.Record().Ledger) == 0
-	if inTheWay || !p.needs.Ask.Empty() || p.needs.Awaits(stage.Changes) {
+	if inTheWay || !whole || !p.needs.Ask.Empty() || p.needs.Awaits(stage.Changes) {
 		return p
 	}
 	content, problem := publish.Render(d, frozen)
@@ -103,14 +103,15 @@ func withdrawConsent(d draft.Draft, present *v1alpha1.ShareWith) draft.Draft {
 }
 
 // renew replaces what would expire. What is asked of an issuer comes from the present spec alone.
-func (p progress) renew(f Facts) progress {
+func (p progress) renew(f Facts) (_ progress, whole bool) {
 	present := f.Object.Spec.Values
 	p = p.with(input.FollowExpiring(p.draft, f.Neighbours, f.FromStore, present))
 	d := p.draft
 	p = p.maintain(f, d.Spec.Where(func(name string) bool {
 		return d.Spec.IsIssued(name) && f.Catalogue.Issued(present[name]) && !d.Entry(name).Lost()
 	}))
-	return p.with(value.Derive(p.draft, value.Materials{Neighbours: f.Neighbours, Answers: f.Answers}))
+	d, needs, whole := value.Derive(p.draft, value.Materials{Neighbours: f.Neighbours, Answers: f.Answers})
+	return p.with(d, needs), whole
 }
 
 // underProblem returns the upkeep's action with the present spec's problem, or with nil its waiting, as the outcome.

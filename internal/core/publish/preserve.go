@@ -18,7 +18,7 @@ func preserve(e *draft.Editor, keys ...string) (kept []string, _ *unready.Proble
 			continue
 		}
 		data, from := e.Live.Data[key], record.SecretSide
-		if e.Stored != nil && bytes.Equal(data, e.Stored.Values[key].Data) {
+		if aside, _ := e.Aside(key, data); e.Stored != nil && bytes.Equal(data, e.Stored.Values[key].Data) || aside.From == record.RecordSide && e.Live.Manages(key) {
 			from = record.RecordSide // They are no edit but an earlier version, and must stay known as one.
 		}
 		if problem := e.Preserve(key, from, data); problem != nil {

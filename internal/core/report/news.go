@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,6 +90,8 @@ func verbFor(d draft.Draft, name string) string {
 	case entry.Origin == v1alpha1.OriginRestored && (d.Stored == nil || d.Stored.Values[name].Version < entry.Version):
 	case entry.Version == last.Version && last.Encoding != "" && last.Encoding != entry.Encoding && !entry.Lost():
 		return "re-encoded"
+	case entry.Version > last.Version && entry.MadeFor != d.Object.UID && d.Wrote(name) && !bytes.Equal(entry.Data, d.Live.Data[name]):
+		return "replaced"
 	case entry.Version <= last.Version || entry.MadeFor != d.Object.UID:
 		return nothing
 	case entry.Origin == v1alpha1.OriginGenerated && entry.Version > 1 && d.Spec.IsDerived(name):

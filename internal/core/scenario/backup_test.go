@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/format/record"
+	"github.com/holdfast-dev/holdfast/internal/provider"
 )
 
 // saved has a namespace's Secrets, records and IssuedCredentials by name.
@@ -57,8 +59,21 @@ func (w *world) importRecord(c command) {
 	exported, err := record.Decode(w.backup.secrets[record.Name(c.name())])
 	w.must(err)
 	next, err := history.Import(w.place(w.key(c.name())), exported, w.now)
+	w.putRecord(w.namespace, next, err)
+}
+
+func (w *world) move(c command) {
+	values, err := w.place(w.key(c.name())).Values()
+	w.must(err)
+	moving, to := history.Portable(values), client.ObjectKey{Namespace: c.word(0), Name: c.name()}
+	moving.RenamedFrom = w.key(c.name()).String()
+	next, err := history.Move(w.place(to), moving, provider.Requests.Of(cmp.Or(w.objects[to], &v1alpha1.GeneratedSecret{})).IsLocked, w.now)
+	w.putRecord(to.Namespace, next, err)
+}
+
+func (w *world) putRecord(namespace string, next *record.Record, err error) {
 	if next != nil {
-		w.writeRecord(w.namespace, next)
+		w.writeRecord(namespace, next)
 	}
 	if err != nil {
 		w.say("the command fails: %s", err)

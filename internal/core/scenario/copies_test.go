@@ -62,6 +62,9 @@ func (w *world) shelf(namespace string, places ...history.Place) backup.Shelf {
 	for _, place := range places {
 		copies, _ := w.copiesNamed(w.t.Context(), client.ObjectKey{Namespace: namespace, Name: place.Name})
 		copies = slices.DeleteFunc(copies, func(c backupcopy.Copy) bool { return c.Secret != place.Name })
+		if place.IsAbroad() {
+			copies, _ = w.copiesNamed(w.t.Context(), client.ObjectKey{Namespace: namespace})
+		}
 		shelf = shelf.With(copies, func(types.UID) bool { return w.heirs[namespace] })
 	}
 	return shelf

@@ -16,6 +16,7 @@
 //	damage record|stamp [newer]     Make one copy unreadable, or a later release's.
 //	backup, restore [secret] [record] [credentials] [in-place], import
 //	                                Keep the namespace, put parts of it back, or run `holdfast import` on its record.
+//	move NAMESPACE                  Run `holdfast move`.
 //	delete-namespace                Delete all that is in it.
 //	keep-copies                     Keep backup copies in this cluster from now on.
 //	flux-brings-back, hand-over     Make the namespace the heir of the deleted one, or run `holdfast restore`.

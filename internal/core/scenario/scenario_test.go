@@ -40,6 +40,7 @@ var commands = map[string]func(*world, command){
 	"backup":           (*world).backUp,
 	"restore":          (*world).restore,
 	"import":           (*world).importRecord,
+	"move":             (*world).move,
 	"delete-namespace": (*world).deleteNamespace,
 	"keep-copies":      (*world).keepCopies,
 	"flux-brings-back": (*world).fluxBringsBack,

@@ -1,11 +1,13 @@
 package value
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -36,11 +38,17 @@ const editWaits = " locked"
 // EditWaits reports whether a lock has kept a derived value from following an edit of its settings.
 func EditWaits(entry record.Entry) bool { return strings.HasSuffix(entry.Basis, editWaits) }
 
-// Derive is the second half of Make by itself, for the last good Secret.
-func Derive(d draft.Draft, from Materials) (draft.Draft, stage.Needs) {
+// Derive is the second half of Make by itself, for the last good Secret. That
+// is not whole if it would get a new input beside a value that cannot be made from it.
+func Derive(d draft.Draft, from Materials) (_ draft.Draft, _ stage.Needs, whole bool) {
 	m := maker{Editor: d.Edit(), Materials: from, awaited: map[string]bool{}}
 	m.deriveAll()
-	return m.Draft, m.needs
+	isNew := func(in spec.Input) bool {
+		return in.Secret == nil && !d.Spec.IsDerived(in.Key) && !d.IsPublished(in.Key) && !bytes.Equal(d.Entry(in.Key).Data, d.Live.Data[in.Key])
+	}
+	return m.Draft, m.needs, !d.Spec.Any(func(name string) bool {
+		return m.awaited[name] && slices.ContainsFunc(d.Spec.Parts[name].Inputs, isNew)
+	})
 }
 
 // deriveAll brings each derived value in line with its inputs, as far as those are known.

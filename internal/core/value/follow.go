@@ -87,8 +87,14 @@ func Follow(d draft.Draft) (_ draft.Draft, problem *unready.Problem) {
 	return e.Draft, problem
 }
 
+// adopt takes bytes for a value. Those that replace others stand in for no rotation that is waiting.
 func adopt(e *draft.Editor, name string, data []byte) {
-	e.Change(name, e.Successor(name, e.Entry(name), data, v1alpha1.OriginAdopted), draft.Found)
+	old := e.Entry(name)
+	next := e.Successor(name, old, data, v1alpha1.OriginAdopted)
+	if !old.Lost() {
+		next.Revision, next.Refusal = old.Revision, old.Refusal
+	}
+	e.Change(name, next, draft.Found)
 }
 
 // adoptUnsynced adopts bytes that have no right to overwrite a store's.

@@ -3,6 +3,8 @@ package value
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/draft"
@@ -50,12 +52,33 @@ func objectionToSet(d draft.Draft, name string) error {
 	return nil
 }
 
-// CheckBytes says why some bytes cannot be a value, if so. Only a private key has to be anything in particular.
-func CheckBytes(s *spec.Spec, name string, data []byte) error {
-	if _, isKey := s.Parts[name].Generator.(*keys.Pair); !isKey {
-		return nil
+// CheckBytes says why some bytes cannot be a value, if so: they are no private key, or a hash, token or certificate
+// cannot be made from them. others has the object's present values. It may take as long as deriving those does.
+func CheckBytes(s *spec.Spec, name string, data []byte, others map[string]record.Entry, now time.Time) error {
+	given := derive.Input{Data: data}
+	given.Recipe, given.Encoding = s.Settings(name)
+	if _, isKey := s.Parts[name].Generator.(*keys.Pair); isKey {
+		if _, err := keys.Read(given); err != nil {
+			return err
+		}
 	}
-	recipe, encoding := s.Settings(name)
-	_, err := keys.Read(derive.Input{Data: data, Recipe: recipe, Encoding: encoding})
-	return err
+	for _, derived := range s.Derived {
+		part := s.Parts[derived]
+		if first := part.Inputs[0]; first.Key != name || first.Secret != nil {
+			continue
+		}
+		inputs := []derive.Input{given}
+		for _, in := range part.Inputs[1:] {
+			if entry := others[in.Key]; in.Secret == nil && !entry.Lost() {
+				inputs = append(inputs, derive.Input{Data: entry.Data, Recipe: entry.Recipe, Encoding: entry.Encoding})
+			}
+		}
+		if len(inputs) < len(part.Inputs) {
+			continue // Only the controller can tell.
+		}
+		if _, err := part.Deriver.Derive(inputs, now); err != nil {
+			return fmt.Errorf("cannot be used to make %q: %w", derived, err)
+		}
+	}
+	return nil
 }

@@ -33,6 +33,8 @@ type Aside struct {
 	At   time.Time `json:"at"`
 	// Deferred is true while they wait to be followed, because a program wrote them together with a key that is in conflict.
 	Deferred bool `json:"held,omitempty"`
+	// Shown is true for the previous value that a template was showing beside the bytes of the next aside.
+	Shown bool `json:"shown,omitempty"`
 	// Ruling is the side that someone chose in a conflict over these bytes, until every copy
 	// has followed. RuledAt is the record's sequence when they did.
 	Ruling  Side  `json:"ruling,omitempty"`
@@ -62,4 +64,13 @@ func NewestAside(asides []Aside, key string, from Side) Aside {
 		}
 	}
 	return Aside{}
+}
+
+// ShownBeside returns the previous value that was set aside together with some bytes, or nil.
+func ShownBeside(asides []Aside, of Aside) []byte {
+	i := slices.IndexFunc(asides, func(a Aside) bool { return a.Is(of.Key, of.Data) })
+	if i < 1 || of.From != BackupSide || !asides[i-1].Shown || asides[i-1].Key != of.Key {
+		return nil
+	}
+	return asides[i-1].Data
 }

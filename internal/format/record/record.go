@@ -93,6 +93,8 @@ type Record struct {
 	// Left has the Secrets that the values were in before, each with the UID of the object that moved them on.
 	// The map is shared between clones: replace it, never change it.
 	Left map[string]types.UID `json:"left,omitempty"`
+	// Brought has the version that each value had when it last came here from another namespace. It is shared like Left.
+	Brought map[string]int64 `json:"brought,omitempty"`
 	// Expects is a spec.renamedFrom in another namespace that had handed nothing over when a store or the Secret gave the values.
 	Expects string `json:"expects,omitempty"`
 	// Labels are those that the record's own Secret was told to have.
@@ -179,6 +181,14 @@ type Source struct {
 
 // Lost reports whether the value's bytes are gone.
 func (e Entry) Lost() bool { return len(e.Data) == 0 }
+
+// Shown returns the previous value if a template is showing it, or nil.
+func (e Entry) Shown() []byte {
+	if !e.PreviousInUse {
+		return nil
+	}
+	return e.Previous
+}
 
 // Name returns the name of the record for a Secret. A name that leaves no room
 // for the suffix is shortened and told apart by its digest.

@@ -28,7 +28,6 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 		return backup.Shelf{}, nil
 	}
 	shelf := backup.Shelf{Namespace: k.Namespace, Labels: k.labels(), Trouble: k.Open(ctx)}
-	places = slices.DeleteFunc(slices.Clone(places), history.Place.IsAbroad)
 	here, err := NamespaceIn(ctx, k.Client, namespace)
 	if err != nil {
 		return shelf, err
@@ -66,14 +65,12 @@ func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObje
 	}
 	names := sets.New[string]()
 	for _, place := range places {
-		indexed, err := k.Named(ctx, client.ObjectKey{Namespace: here.Name, Name: place.Name})
+		indexed, err := k.indexed(ctx, here, place)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, c := range indexed {
-			if c.Secret == place.Name {
-				names.Insert(c.Object.Name)
-			}
+			names.Insert(c.Object.Name)
 		}
 		for _, lineage := range lineagesOf(place, obj) {
 			names.Insert(backupcopy.Origin{Namespace: here.Name, NamespaceUID: here.UID, Secret: place.Name, Lineage: lineage}.Name())
@@ -91,7 +88,20 @@ func (k *Keeper) read(ctx context.Context, v view.View, here *metav1.PartialObje
 	return backupcopy.Among(found), sighted, nil
 }
 
+// indexed returns, from the cache, a place's copies. For one in another namespace, those are what it gave to earlier namespaces of this name.
+func (k *Keeper) indexed(ctx context.Context, here *metav1.PartialObjectMetadata, place history.Place) ([]backupcopy.Copy, error) {
+	if place.IsAbroad() {
+		copies, err := k.Named(ctx, client.ObjectKey{Namespace: here.Name})
+		return slices.DeleteFunc(copies, func(c backupcopy.Copy) bool { return c.NamespaceUID == here.UID || c.Lineage != place.Stored().Lineage }), err
+	}
+	copies, err := k.Named(ctx, client.ObjectKey{Namespace: here.Name, Name: place.Name})
+	return slices.DeleteFunc(copies, func(c backupcopy.Copy) bool { return c.Secret != place.Name }), err
+}
+
 func lineagesOf(place history.Place, obj *v1alpha1.GeneratedSecret) (lineages []string) {
+	if place.IsAbroad() {
+		return nil
+	}
 	c := place.Copies()
 	if c.Stored != nil {
 		lineages = append(lineages, c.Stored.Lineage)
@@ -110,7 +120,7 @@ func areCopied(places []history.Place, copies []backupcopy.Copy, namespace types
 	matched := 0
 	for _, place := range places {
 		switch {
-		case place.Record == nil && place.Copies().Stamp == nil:
+		case place.Record == nil && place.Copies().Stamp == nil: // Also one in another namespace.
 		case place.Record != nil && slices.ContainsFunc(copies, func(c backupcopy.Copy) bool {
 			return c.NamespaceUID == namespace && c.Secret == place.Name && bytes.Equal(c.Text(), place.Record.Data[record.Key])
 		}):
