@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -87,7 +88,11 @@ func (w waker) mayInherit(ctx context.Context, namespace string) (requests []ctr
 }
 
 func (w waker) concernedWith(ctx context.Context, c backupcopy.Copy) []ctrl.Request {
-	return append(w.reading(ctx, c.Namespace, c.Secret), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: c.Namespace, Name: c.Holder}})
+	// The copy may hold up a move to another name.
+	moving := w.where(ctx, c.Namespace, func(obj *v1alpha1.GeneratedSecret) bool {
+		return conditions.GetReason(obj, meta.ReadyCondition) == v1alpha1.AwaitingRestoreReason
+	}, client.MatchingFields{caches.BySource: caches.AnySource})
+	return append(append(moving, w.reading(ctx, c.Namespace, c.Secret)...), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: c.Namespace, Name: c.Holder}})
 }
 
 func (w waker) copying(ctx context.Context, namespace, secret string) []ctrl.Request {

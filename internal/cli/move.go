@@ -50,11 +50,11 @@ func (a *app) moveRecord(ctx context.Context, name, to string) error {
 	if err != nil {
 		return err
 	}
-	next := history.Portable(values)
+	next := history.Portable(values, a.namespace)
 	next.RenamedFrom = source.String()
-	for _, obj := range objects {
-		if from, moves := history.MovedFrom(obj); moves && from.Namespace == source.Namespace && slices.Contains([]string{source.Name, values.Secret, values.Holder}, from.Name) {
-			next.Secret, next.Holder, next.RenamedFrom = obj.SecretName(), obj.Name, obj.Spec.RenamedFrom
+	if obj, namesSource := recipientOf(source, values, objects); obj != nil {
+		if next.Secret, next.Holder = obj.SecretName(), obj.Name; namesSource {
+			next.RenamedFrom = obj.Spec.RenamedFrom
 		}
 	}
 	consequences := []string{fmt.Sprintf("whoever can read Secrets in namespace %q gets the values %s of Secret %s/%s", to, prose.Quote(dict.Keys(next.Values)...), a.namespace, values.Secret)}
@@ -73,8 +73,27 @@ func (a *app) moveRecord(ctx context.Context, name, to string) error {
 		return err
 	}
 	return a.putRecord(ctx, to, next, func(place history.Place, moving *record.Record, now time.Time) (*record.Record, error) {
-		return history.Move(place, moving, locksOn(place, objects), now)
+		return history.Move(place, to, moving, locksOn(place, objects), now)
 	}, "copied the values to")
+}
+
+// recipientOf returns which of the other namespace's objects some values are for, or nil. That is one that names their
+// source, else one that has published their history, else one that declares their Secret, else one of their holder's name.
+func recipientOf(source client.ObjectKey, values *record.Record, objects []*v1alpha1.GeneratedSecret) (_ *v1alpha1.GeneratedSecret, namesSource bool) {
+	for rank, is := range []func(*v1alpha1.GeneratedSecret) bool{
+		func(obj *v1alpha1.GeneratedSecret) bool {
+			from, moves := history.MovedFrom(obj)
+			return moves && from.Namespace == source.Namespace && slices.Contains([]string{source.Name, values.Secret, values.Holder}, from.Name)
+		},
+		func(obj *v1alpha1.GeneratedSecret) bool { return obj.Status.Published.Lineage == values.Lineage },
+		func(obj *v1alpha1.GeneratedSecret) bool { return obj.SecretName() == values.Secret },
+		func(obj *v1alpha1.GeneratedSecret) bool { return obj.Name == values.Holder },
+	} {
+		if i := slices.IndexFunc(objects, is); i >= 0 {
+			return objects[i], rank == 0
+		}
+	}
+	return nil, false
 }
 
 // valuesToMove returns those of an object or a Secret. If a rename has left that behind, it returns the ones that carry on from there.

@@ -73,6 +73,14 @@ func TestOtherWaysOfLeavingInOneCommit(t *testing.T) {
 	e.NoError(e.c.Client.Create(ctx, owned, client.FieldOwner("external-secrets")))
 	e.createSecret("by-hand", keys{"password": "meant-to-be-gone"})
 
+	t.Log("A record that an earlier object left does not beat the bytes that Git has had since.")
+	e.publish("again", onePassword)
+	e.delete(e.objectRef("again"), e.secretRef("again"))
+	time.Sleep(time.Second) // Times are stored in whole seconds.
+	e.update(files{"apps/again.yaml": plainSecret("again", "password: later-in-git")})
+	e.update(files{"apps/again.yaml": manifest("again", `{values: {password: {existing: {}}}}`)})
+	e.awaitData("again", keys{"password": "later-in-git"})
+
 	e.whileDown(func() {
 		// Secrets are far older than a commit takes.
 		began := time.Now()

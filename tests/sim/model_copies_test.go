@@ -106,6 +106,9 @@ func (m *model) stored(c *cluster, before, after []byte) {
 	}
 	now := bytesInEntry(after)
 	for _, data := range now {
+		for _, v := range m.sites[c].values {
+			m.followed(v, data)
+		}
 		if m.note(data); m.redated[data] && !m.shared[data] && len(m.sites) > 1 {
 			m.born[data], m.shared[data] = len(m.born), true // For the other cluster, they date from when they reach the store.
 		}

@@ -53,6 +53,13 @@ func (m *model) programWrote(c *cluster, name, data, manager string) {
 	v.binding = v.binding && !time.Now().Before(c.peek(c.applied.secret).CreationTimestamp.Time)
 }
 
+// followed dates a program's bytes from when they first reach the Secret's stamp or a store, also for the other cluster.
+func (m *model) followed(v *value, data string) {
+	if data == v.offered && !m.redated[data] {
+		m.born[data], m.redated[data] = len(m.born), true
+	}
+}
+
 // checkPrograms sees that a program's write is not undone, and that keys which it wrote together stay together.
 func (m *model) checkPrograms(c *cluster, before, after *corev1.Secret) {
 	s := m.sites[c]

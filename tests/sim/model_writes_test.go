@@ -152,11 +152,12 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		if v.data == "" && v.published[data] { // It was not forgotten after all, so neither is its revision.
 			v.handled = max(v.handled, stamp.Values[name].Revision)
 		}
-		if data != v.data && !slices.Contains(derived, name) {
-			m.checkNew(c, before, secret, name, data)
+		if v.writer != "" && secret.Name != s.home && text == textIn(before, name) && slices.Contains(existing, name) && !m.outdated[data] && data != v.data {
+			v.offered = text // The program's last write in the Secret that a rename goes back to.
 		}
-		if data != v.data && text == v.offered && !m.redated[data] {
-			m.born[data], m.redated[data] = len(m.born), true // A program's bytes date from when they were followed, also for the other cluster.
+		if data != v.data && !slices.Contains(derived, name) {
+			m.followed(v, data)
+			m.checkNew(c, before, secret, name, data)
 		}
 		if data != v.data {
 			s.replacedAt[v.data], s.mayRestart = time.Now(), s.mayRestart || v.data != "" && s.good != nil
@@ -181,7 +182,9 @@ func (m *model) leaves(c *cluster, before, after *corev1.Secret, name string) bo
 	recorded := string(entry.Data) == text
 	version := stamp.Values[name].Version
 	asBefore := version == v.version || version == 0 || version == m.contentsOf(before).Values[name].Version || version == entry.Version && !recorded
-	byProgram := text == v.offered || v.writer != "" && v.published[text] && v.sealed
+	// A namespace that is no heir counts versions from its backup's, so it can follow a program under one that has been used.
+	followedAgain := m.sites[c].squatted && slices.Contains(existing, name) && !m.sites[c].values[pairCert].wasLocked
+	byProgram := text == v.offered && !followedAgain || v.writer != "" && v.published[text] && v.sealed
 	return text == textIn(before, name) && text != v.text && v.data != "" && asBefore && stamp.Lineage == v.lineage &&
 		(!recorded || byProgram && !v.chosen[text] && (v.binding || v.sealed && m.inStore(name)))
 }

@@ -15,10 +15,7 @@ import (
 
 // shelf returns the backup copies that an object would find, as far as the caller may read them.
 func (c *commit) shelf(ctx context.Context, obj *v1alpha1.GeneratedSecret) (shelf backup.Shelf, err error) {
-	copies, err := c.copiesNamed(ctx, key{Namespace: obj.Namespace, Name: obj.Name})
-	if err == nil && len(copies) == 0 {
-		copies, err = c.copiesNamed(ctx, key{Namespace: obj.Namespace, Name: obj.SecretName()})
-	}
+	copies, err := c.cluster.Whole(ctx, c.backups.Named(key{Namespace: obj.Namespace, Name: obj.Name}, obj.SecretName(), obj.Spec.RenamedFrom))
 	if len(copies) == 0 {
 		return shelf, err
 	}

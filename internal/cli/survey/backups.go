@@ -60,11 +60,11 @@ func (b Backups) Of(secret client.ObjectKey) []backupcopy.Copy {
 	return slices.DeleteFunc(slices.Clone(b.Copies), func(c backupcopy.Copy) bool { return c.Namespace != secret.Namespace || c.Secret != secret.Name })
 }
 
-// Named returns a namespace's copies that have a name as that of their Secret or of its object, with those that a rename has made of them. With no name, it returns all.
-func (b Backups) Named(name client.ObjectKey) []backupcopy.Copy {
+// Named returns a namespace's copies that have a name, or an alias, as that of their Secret or of its object, with those that a rename has made of them. With no name, it returns all.
+func (b Backups) Named(name client.ObjectKey, aliases ...string) []backupcopy.Copy {
 	here, lineages := slices.DeleteFunc(slices.Clone(b.Copies), func(c backupcopy.Copy) bool { return c.Namespace != name.Namespace }), map[string]bool{}
 	for _, c := range here {
-		lineages[c.Lineage] = lineages[c.Lineage] || name.Name == "" || c.Secret == name.Name || c.Holder == name.Name
+		lineages[c.Lineage] = lineages[c.Lineage] || name.Name == "" || slices.ContainsFunc(append(aliases, name.Name), func(n string) bool { return c.Secret == n || c.Holder == n })
 	}
 	return slices.DeleteFunc(here, func(c backupcopy.Copy) bool { return !lineages[c.Lineage] })
 }

@@ -8,6 +8,7 @@ package backup
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -26,8 +27,9 @@ type Shelf struct {
 	// Trouble, if set, says why it cannot be used. All its copies are then withheld.
 	Trouble *unready.Problem
 
-	// UID is that of the Secrets' namespace.
-	UID types.UID
+	// UID and CreatedAt are those of the Secrets' namespace.
+	UID       types.UID
+	CreatedAt time.Time
 	// Own has the copies that are the namespace's to have, and Withheld the others.
 	Own, Withheld []backupcopy.Copy
 	// Sighted is nil unless the cache may have lacked some of the namespace's copies. It then has the names of those that it had.

@@ -84,11 +84,12 @@ func withheld(c backupcopy.Copy) *unready.Problem {
 			"that namespace apply this one, or when an administrator runs `holdfast restore %s`; an administrator can also give them up, with `holdfast forget`", c.Secret, named(c))
 }
 
-// Granted returns the former places without one in another namespace whose values have moved to an earlier namespace
-// of this name. Consent is given to a name, but it has been used, and a tenant who takes the name is not who was meant.
+// Granted returns the former places without one whose consent was for an earlier namespace of this name, and not for a tenant
+// who takes that name. That is so if its values have moved to such a namespace, or were released well before this one was created.
 func (s Shelf) Granted(former []history.Place) []history.Place {
 	return slices.DeleteFunc(slices.Clone(former), func(place history.Place) bool {
-		return place.IsAbroad() && slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool {
+		lapsed := !place.ReleasedAt.IsZero() && s.CreatedAt.Sub(place.ReleasedAt) > SameCommit
+		return lapsed || place.IsAbroad() && slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool {
 			return c.NamespaceUID != s.UID && c.Lineage == place.Stored().Lineage
 		})
 	})

@@ -56,9 +56,6 @@ func (o *opener) carryOver() *unready.Problem {
 	if problem := o.absorb(next, found); problem != nil {
 		return problem
 	}
-	if found.Abroad {
-		next.Brought = history.Versions(from)
-	}
 	if history.PublishedBy(o.Object, from) {
 		next.Left = dict.Overlay(from.Left, map[string]types.UID{from.Secret: o.Object.UID})
 		delete(next.Left, o.Target.Name)
@@ -92,12 +89,15 @@ func (o *opener) absorb(next *record.Record, former history.Predecessor) *unread
 	target, from := o.record, former.Record
 	ownsTarget := history.HeldBy(o.Object, target)
 	// The target is a place that these values have been in, and nothing has happened there since.
-	leftBehind := target.Lineage == from.Lineage && !former.InUse && !former.HasDiverged(target) &&
+	leftBehind := target.Lineage == from.Lineage && !former.InUse && !former.HasDiverged(target, o.Object.Namespace) &&
 		(!history.MovedOn(target, from) && (ownsTarget || target.Holder == from.Holder) || ownsTarget && history.HeldBy(o.Object, from))
 	var open []string
 	for _, name := range dict.Keys(dict.Overlay(next.Values, target.Values)) {
 		var settled bool
 		next.Values[name], settled = o.absorbValue(name, from, leftBehind)
+		if former.Abroad && target.Lineage == from.Lineage && history.Compare(o.Entry(name), next.Values[name]) == history.Behind {
+			next.Values[name] = history.InPlaceOf(o.Entry(name), next.Values[name])
+		}
 		if !settled {
 			open = append(open, name)
 		}

@@ -55,7 +55,10 @@ func bring(place Place, incoming *record.Record, now time.Time, mayReplace func(
 			differing = append(differing, name)
 		case live != nil:
 			theirs.Revision = max(theirs.Revision, ours.Revision)
-			next.Values[name], changed = theirs, true
+			next.Values[name], changed = InPlaceOf(ours, theirs), true
+			if vector := incoming.Brought[name]; vector != nil {
+				next.Brought = dict.Overlay(next.Brought, map[string]record.Vector{name: vector})
+			}
 			keepAside(next, record.Aside{Key: name, Data: ours.Previous, From: record.RecordSide, At: now.UTC()}, record.Aside{Key: name, Data: ours.Data, From: record.RecordSide, At: now.UTC()})
 		}
 	}

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -22,8 +21,9 @@ func MovedFrom(obj *v1alpha1.GeneratedSecret) (types.NamespacedName, bool) {
 }
 
 // Portable returns the part of a record that moves to another namespace. Credentials stay with the one that can revoke them.
-func Portable(r *record.Record) *record.Record {
+func Portable(r *record.Record, from string) *record.Record {
 	next := r.Clone()
+	next.Brought = Ancestry(r, from)
 	maps.DeleteFunc(next.Values, func(_ string, entry record.Entry) bool { return entry.Credential != nil })
 	for name, entry := range next.Values {
 		entry.InGit, entry.UnseatedAt = false, time.Time{}
@@ -51,7 +51,7 @@ func Consents(r *record.Record, holder *v1alpha1.GeneratedSecret, to string) boo
 
 // Abroad returns another namespace's record as a former place, which goes by the name that spec.renamedFrom has for it.
 func Abroad(name types.NamespacedName, r *record.Record) Place {
-	stored := Portable(r)
+	stored := Portable(r, name.Namespace)
 	stored.Secret, stored.Holder = name.String(), name.String()
 	return Place{Name: name.String(), decoded: &decoded{stored: stored}}
 }
@@ -80,34 +80,11 @@ func LastOf(place Place, others []Place) Place {
 	return place
 }
 
-// Diverged returns the values that have been changed in each of two namespaces since a move between them.
-// Both count their versions on from the same one, so the higher is not the later.
-func Diverged(a, b *record.Record) []string {
-	if a == nil || a.Lineage != b.Lineage || len(a.Brought)+len(b.Brought) == 0 {
-		return nil
-	}
-	return dict.Where(a.Values, func(name string, ours record.Entry) bool {
-		theirs := b.Values[name]
-		bothChanged := min(ours.Version, theirs.Version) > max(a.Brought[name], b.Brought[name])
-		follows := bytes.Equal(ours.Data, theirs.Data) || bytes.Equal(ours.Previous, theirs.Data) || bytes.Equal(ours.Data, theirs.Previous)
-		return bothChanged && !follows && !ours.Lost() && !theirs.Lost()
-	})
-}
-
-// Versions returns that of each of a record's values.
-func Versions(r *record.Record) map[string]int64 {
-	versions := map[string]int64{}
-	for name, entry := range r.Values {
-		versions[name] = entry.Version
-	}
-	return versions
-}
-
 // Move returns the record that brings a Portable one's values to a place, as Import does. A value
 // that an earlier move has left there gives way, if it has only changed elsewhere since and is not locked.
-func Move(place Place, moving *record.Record, isLocked func(name string) bool, now time.Time) (*record.Record, error) {
+func Move(place Place, namespace string, moving *record.Record, isLocked func(name string) bool, now time.Time) (*record.Record, error) {
 	live, _ := place.Values() // What cannot be read is reported below.
-	next, err := bring(place, moving, now, func(name string) bool { return !isLocked(name) }, Diverged(live, moving))
+	next, err := bring(place, moving, now, func(name string) bool { return !isLocked(name) }, Diverged(live, namespace, moving))
 	if next == nil && live != nil && live.RenamedFrom != moving.RenamedFrom {
 		next = live.Clone()
 	}
@@ -115,7 +92,7 @@ func Move(place Place, moving *record.Record, isLocked func(name string) bool, n
 		next.Sequence, next.RenamedFrom = next.Sequence+1, moving.RenamedFrom
 	}
 	if next != nil && err == nil {
-		next.Sequence, next.Brought = max(next.Sequence, moving.Sequence), Versions(moving)
+		next.Sequence = max(next.Sequence, moving.Sequence)
 	}
 	return next, err
 }

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -22,6 +23,9 @@ type Place struct {
 	Record *corev1.Secret
 	// Rival is the place's Holder, if that is another live object that has not moved on from it.
 	Rival string
+
+	// ReleasedAt is set for one in another namespace, if its backup copy says when its object went.
+	ReleasedAt time.Time
 
 	decoded *decoded
 }

@@ -40,8 +40,8 @@ type Predecessor struct {
 }
 
 // HasDiverged reports whether a value has changed both there and in a record here since an earlier move.
-func (p Predecessor) HasDiverged(here *record.Record) bool {
-	return p.Abroad && len(Diverged(here, p.Record)) > 0
+func (p Predecessor) HasDiverged(here *record.Record, namespace string) bool {
+	return p.Abroad && len(Diverged(here, namespace, p.Record)) > 0
 }
 
 // Run looks first where the status says, then in the object's other former places, and then where spec.renamedFrom says.

@@ -19,7 +19,7 @@ func (s Search) renamedFrom() (Predecessor, *unready.Problem) {
 		return Predecessor{Unmet: s.Here.Stamp == nil && len(s.Object.Status.Values) == 0 && (here == nil || here.RenamedFrom != name)}, nil
 	case here == nil, found.Record.Lineage != here.Lineage && here.RenamedFrom != name:
 		return Predecessor{Record: found.Record, Abroad: found.Abroad}, nil
-	case found.Record.Lineage != here.Lineage || !MovedOn(found.Record, here) && !found.HasDiverged(here):
+	case found.Record.Lineage != here.Lineage || !MovedOn(found.Record, here) && !found.HasDiverged(here, s.Object.Namespace):
 		return Predecessor{}, nil
 	}
 	return found, nil // The rename was made, reverted and made again, and the values changed in between.

@@ -136,7 +136,7 @@ func FromSecrets(d draft.Draft, all Neighbours) (fetched Fetched, needs stage.Ne
 // mayRollBack reports whether a source has gone back to bytes from before a value's present ones, and its object has yet to say that it published them.
 func (all Neighbours) mayRollBack(d draft.Draft, name string, data []byte) bool {
 	n, held := all.Secrets[sourceOf(d, name)], d.Entry(name)
-	if n.Owner == nil || n.Owner.Status.Published.Lineage != "" || held.Lost() || bytes.Equal(data, held.Data) {
+	if n.Owner == nil || n.Owner.Status.Published.SecretUID == n.Secret.UID || held.Lost() || bytes.Equal(data, held.Data) {
 		return false
 	}
 	stamped := cmp.Or(n.place().Copies().Stamp, &record.Stamp{}).Values[d.Spec.SourceKey(name)]

@@ -30,7 +30,8 @@ func (l lastGood) fromRecord() bool { return !l.guessed && !l.outdated }
 func openLastGood(f Facts, present draft.Draft, mode draft.Mode) (l lastGood, found bool) {
 	opened := present.Starting != nil
 	place, stored := history.LastPublication(f.Object, f.Target, f.Former, opened && present.Carried == nil)
-	if stored == nil || f.Backups.MayOutdate(stored, f.Object.Status.Published.Lineage != "") {
+	hasPublished := f.Object.Status.Published.Lineage != ""
+	if stored == nil || f.Backups.MayOutdate(stored, hasPublished) || !hasPublished && place.Secret == nil && f.Pruned.Outdates(stored) {
 		return l, false
 	}
 	stamp := place.Copies().Stamp

@@ -133,10 +133,10 @@ func (p progress) underProblem(problem *unready.Problem) Action {
 	return publication
 }
 
-// followFormer stores what a program has just written to the Secret that the object is leaving, so that the values which move are the latest.
+// followFormer stores what only the Secret that the object is leaving has, such as a program's last write, so that the values which move are the latest.
 func followFormer(f Facts, p progress) progress {
 	d := p.draft
-	if d.Carried == nil || d.Spec.Suspend || !d.Spec.Any(d.Spec.IsExisting) {
+	if d.Carried == nil || d.Spec.Suspend || !d.Spec.Any(d.Spec.IsExisting) && len(d.Holes()) == 0 {
 		return p
 	}
 	last, found := openLastGood(f, d, draft.Renew)

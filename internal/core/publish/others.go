@@ -40,16 +40,27 @@ func referOthers(e *draft.Editor, content Content, diff difference) *unready.Pro
 
 // referPruned refuses to bring a key of a pruned Secret back with other bytes.
 func referPruned(e *draft.Editor, diff difference) *unready.Problem {
-	clashes := slices.DeleteFunc(slices.Clone(diff.changed), func(key string) bool {
+	next := map[string][]byte{}
+	for _, key := range diff.changed {
+		next[key] = diff.desired.Data[key]
+	}
+	for _, name := range e.Spec.Where(func(name string) bool { return e.Spec.Parts[name].Hidden && !e.IsPublished(name) }) {
+		next[name] = e.Entry(name).Data
+	}
+	clashes := slices.DeleteFunc(dict.Keys(next), func(key string) bool {
 		was := record.NewestAside(e.Asides(), key, record.PrunedSide)
-		differs := len(was.Data) > 0 && !bytes.Equal(was.Data, diff.desired.Data[key]) && !was.Rejected && !e.Wrote(key)
+		differs := len(was.Data) > 0 && !bytes.Equal(was.Data, next[key]) && !was.Rejected && !e.Wrote(key)
 		return !differs || e.Refer(draft.Dispute{Key: key, From: record.PrunedSide, Data: was.Data}, record.RecordSide) != draft.Undecided
 	})
 	if len(clashes) == 0 {
 		return nil
 	}
-	return unready.Conflict("Secret %q had other bytes for %s when it was pruned, which are set aside; make the spec give the same, declare the key as existing, or run %s to write the new ones",
-		e.Target.Name, prose.Quote(clashes...), e.Commands.Resolve(record.RecordSide, clashes...))
+	keep := "make the spec give the same, declare the key as existing"
+	if s, first := e.Spec, clashes[0]; s.HasValue(first) && !s.IsRead(first) && !s.IsIssued(first) && !s.IsDerived(first) {
+		keep = "run " + e.Commands.Resolve(record.SecretSide, clashes...) + " to use those"
+	}
+	return unready.Conflict("Secret %q had other bytes for %s when it was pruned, which are set aside; %s, or run %s to write the new ones",
+		e.Target.Name, prose.Quote(clashes...), keep, e.Commands.Resolve(record.RecordSide, clashes...))
 }
 
 func checkMetadata(d draft.Draft, annotations map[string]string) *unready.Problem {

@@ -17,10 +17,10 @@ func (all Stores) mark(d draft.Draft, s *Store, name string) *storeentry.Mark {
 	mark := &storeentry.Mark{Revision: here.Revision, Time: madeAt(here), Generated: !here.Verbatim, Line: all.line(d, name)}
 	switch last, synced := s.LastAgreed(name, here); {
 	case there.Mark == nil:
-	case synced && last.Version == here.Version && last.Made.Equal(there.Mark.Time):
-		mark.Time = there.Mark.Time // A new encoding is no rotation, so a cluster where the value is locked does not follow it.
 	case bytes.Equal(here.Data, there.Data):
 		mark.Time, mark.Generated = there.Mark.Time, there.Mark.Generated
+	case synced && last.Version == here.Version && last.Made.Equal(there.Mark.Time):
+		mark.Time = there.Mark.Time // A new encoding is no rotation, so a cluster where the value is locked does not follow it.
 	case s.isDeciding(name):
 		mark.Time = when.Later(mark.Time, there.Mark.Time.Add(time.Second))
 	}

@@ -65,9 +65,9 @@ func (w *world) importRecord(c command) {
 func (w *world) move(c command) {
 	values, err := w.place(w.key(c.name())).Values()
 	w.must(err)
-	moving, to := history.Portable(values), client.ObjectKey{Namespace: c.word(0), Name: c.name()}
+	moving, to := history.Portable(values, w.namespace), client.ObjectKey{Namespace: c.word(0), Name: c.name()}
 	moving.RenamedFrom = w.key(c.name()).String()
-	next, err := history.Move(w.place(to), moving, provider.Requests.Of(cmp.Or(w.objects[to], &v1alpha1.GeneratedSecret{})).IsLocked, w.now)
+	next, err := history.Move(w.place(to), to.Namespace, moving, provider.Requests.Of(cmp.Or(w.objects[to], &v1alpha1.GeneratedSecret{})).IsLocked, w.now)
 	w.putRecord(to.Namespace, next, err)
 }
 

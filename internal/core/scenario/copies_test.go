@@ -123,9 +123,10 @@ func (w *world) restoreCopies(c command) {
 
 func (w *world) prune(c command) {
 	key := w.key(c.name())
-	w.pruned[key] = value.Pruned{Secret: w.secrets[key]}
+	createdAt := w.secrets[key].CreationTimestamp.Time
+	w.pruned[key] = value.Pruned{Secret: w.secrets[key], CreatedAt: createdAt}
 	if c.HasArg("compacted") {
-		w.pruned[key] = value.Pruned{Unreadable: dict.Keys(w.secrets[key].Data)}
+		w.pruned[key] = value.Pruned{Unreadable: dict.Keys(w.secrets[key].Data), CreatedAt: createdAt}
 	}
 	delete(w.secrets, key)
 	delete(w.appliers, key)

@@ -93,8 +93,8 @@ type Record struct {
 	// Left has the Secrets that the values were in before, each with the UID of the object that moved them on.
 	// The map is shared between clones: replace it, never change it.
 	Left map[string]types.UID `json:"left,omitempty"`
-	// Brought has the version that each value had when it last came here from another namespace. It is shared like Left.
-	Brought map[string]int64 `json:"brought,omitempty"`
+	// Brought has the ancestry of each value as it last came here from another namespace. It is shared like Left.
+	Brought map[string]Vector `json:"brought,omitempty"`
 	// Expects is a spec.renamedFrom in another namespace that had handed nothing over when a store or the Secret gave the values.
 	Expects string `json:"expects,omitempty"`
 	// Labels are those that the record's own Secret was told to have.
@@ -102,6 +102,9 @@ type Record struct {
 	// Beside is a digest of the Secret's other keys, as they last stood beside its existing values. It must never leave the record.
 	Beside string `json:"beside,omitempty"`
 }
+
+// Vector has, for each namespace that a value has been changed in, the last version that was made there.
+type Vector = map[string]int64
 
 // Entry is one value and its history.
 type Entry struct {

@@ -47,7 +47,7 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 	if err != nil {
 		return shelf, err
 	}
-	shelf.UID, shelf.Sighted = here.UID, sighted
+	shelf.UID, shelf.CreatedAt, shelf.Sighted = here.UID, here.CreationTimestamp.Time, sighted
 	var failure error
 	shelf = shelf.With(copies, func(earlier types.UID) bool {
 		inherits, err := k.inherits(ctx, here, obj, earlier)

@@ -22,7 +22,7 @@ const (
 	byRecord = "record"
 	// BySource finds GeneratedSecrets by "namespace/name" of any other Secret that they read or move their values from, and by AnySource.
 	BySource = "source"
-	// AnySource is the value of BySource for every object that reads another Secret.
+	// AnySource is the value of BySource for every object that has one.
 	AnySource = "*"
 	// ByBackend finds GeneratedSecrets by "Kind/name" of any backend that they use.
 	ByBackend = "backend"
@@ -77,7 +77,7 @@ func indexSources(o client.Object) (names []string) {
 		names = append(names, name.String(), AnySource)
 	}
 	if source, moves := history.MovedFrom(obj); moves {
-		names = append(names, source.String())
+		names = append(names, source.String(), AnySource)
 	}
 	return names
 }

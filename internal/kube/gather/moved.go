@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/backup"
 	"github.com/holdfast-dev/holdfast/internal/core/history"
+	"github.com/holdfast-dev/holdfast/internal/core/when"
 	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 )
 
@@ -54,7 +55,13 @@ func (g Gatherer) abroad(ctx context.Context, obj *v1alpha1.GeneratedSecret, sou
 	if err != nil || !history.Consents(place.Stored(), holder, obj.Namespace) {
 		return nil, err
 	}
-	return []history.Place{history.Abroad(source, place.Stored())}, nil
+	abroad := history.Abroad(source, place.Stored())
+	for _, c := range copies {
+		if holder == nil && c.Lineage == lineage && c.Secret == place.Name {
+			abroad.ReleasedAt = when.Later(abroad.ReleasedAt, c.ReleasedAt)
+		}
+	}
+	return []history.Place{abroad}, nil
 }
 
 // userOf returns the live object that declares a place, or nil. As for a reader it is read last, so that no value is seen with a consent that had been withdrawn.

@@ -66,13 +66,17 @@ func (f *Finder) Find(ctx context.Context, obj *v1alpha1.GeneratedSecret, target
 	if pruned.Secret == nil && pruned.Unreadable == nil {
 		pruned.Unreadable = obj.Status.PrunedKeys // An earlier reconcile saw it.
 	}
+	if pruned.Secret != nil {
+		pruned.CreatedAt = pruned.Secret.CreationTimestamp.Time
+	}
 	return pruned, err
 }
 
 func (f *Finder) findSecret(ctx context.Context, obj *v1alpha1.GeneratedSecret, target history.Place) (value.Pruned, error) {
-	key, stored := client.ObjectKey{Namespace: obj.Namespace, Name: target.Name}, target.Stored()
-	if obj.Status.Published.SecretName == target.Name || stored != nil && stored.Digest != "" {
-		return value.Pruned{}, nil
+	key := client.ObjectKey{Namespace: obj.Namespace, Name: target.Name}
+	if obj.Status.Published.SecretName == target.Name {
+		pruned, _, err := f.seenToGo(ctx, obj, key) // A repair waits for no watch.
+		return pruned, err
 	}
 	if err := f.Metadata.Get(ctx, key, secrets.Metadata()); !apierrors.IsNotFound(err) {
 		return value.Pruned{}, cmp.Or(err, fmt.Errorf("%w: the watch has yet to show the deletion of Secret %q", writer.ErrStale, key.Name))
@@ -152,7 +156,7 @@ func (f *Finder) before(ctx context.Context, key client.ObjectKey, d deletion) (
 	}
 	secret, err := f.at(ctx, key, d.version-1)
 	if errors.Is(err, errCompacted) {
-		return value.Pruned{Unreadable: d.keys}, nil
+		return value.Pruned{Unreadable: d.keys, CreatedAt: d.createdAt.Time}, nil
 	} else if secret == nil || !Matters(secret) {
 		return value.Pruned{}, err
 	}
