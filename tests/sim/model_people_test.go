@@ -265,3 +265,22 @@ func (m *model) assessRevision(c *cluster, name string) {
 	v.asked[v.handled], v.handled = -1, known
 	v.left++
 }
+
+// isBlindToHome reports whether a new record begins a history because nothing names the last
+// Secret, which one leader wrote and the other's watches have yet to show. Only a list would find it.
+func (m *model) isBlindToHome(c *cluster, record *corev1.Secret) bool {
+	s, obj := m.sites[c], c.live(c.applied.object)
+	unnamed := obj != nil && obj.Spec.RenamedFrom == "" && obj.Status.Published.SecretName == "" && s.home != "" && s.home != placeOf(record.Name)
+	return unnamed && len(c.processes) > 1 && m.contentsOf(record).Lineage != s.values[password].lineage && slices.ContainsFunc(c.processes, func(p *process) bool {
+		return p.watches.of(recordKind)[ref{recordKind, s.home + recordSuffix}] == nil && c.peek(s.home+recordSuffix) != nil
+	})
+}
+
+// overlooked starts the values anew. The last Secret keeps the old ones.
+func (m *model) overlooked(c *cluster) {
+	s := m.sites[c]
+	s.muddled, s.tangled, s.mayRestart = true, true, true
+	for _, v := range s.values {
+		v.data, v.previous, v.left = "", "", v.left+1
+	}
+}

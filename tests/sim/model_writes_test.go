@@ -80,6 +80,9 @@ func (m *model) secretChanged(c *cluster, before, after *corev1.Secret) {
 		m.dataRecorded(c, before, after)
 		if before == nil {
 			blind := slices.ContainsFunc(c.processes, func(p *process) bool { return p.watches.frozen[secretKind] != nil })
+			if m.isBlindToHome(c, after) {
+				m.overlooked(c)
+			}
 			s.lateRecord = s.lateRecord || m.overtaken
 			s.tangled = s.tangled || blind && s.lostLedger // The cache may hide the Secret whose record was deleted.
 		}
