@@ -25,7 +25,7 @@ func (a *app) move() *cobra.Command {
 	var to string
 	cmd := &cobra.Command{
 		Use: "move NAME --to-namespace NAMESPACE", Short: "Copy a record to another namespace",
-		Long: "Copy all the values of a GeneratedSecret, or of a released Secret, to another namespace, for an object of the same name to take up there.\n" +
+		Long: "Copy all the values of a GeneratedSecret, or of a released Secret, to another namespace, for an object that declares the same Secret to take up there.\n" +
 			"Hidden and previous values go too, and issued credentials do not. The original stays until `holdfast forget` removes it. It takes the right to\n" +
 			"read Secrets here and to write them there. Where the other namespace has other values, these are only set aside, and the exit code is 3.",
 		Example: "  holdfast move database -n media --to-namespace photos",
@@ -78,7 +78,7 @@ func (a *app) moveRecord(ctx context.Context, name, to string) error {
 }
 
 // recipientOf returns which of the other namespace's objects some values are for, or nil. That is one that names their
-// source, else one that has published their history, else one that declares their Secret, else one of their holder's name.
+// source, else one that has published their history, else one that declares their Secret.
 func recipientOf(source client.ObjectKey, values *record.Record, objects []*v1alpha1.GeneratedSecret) (_ *v1alpha1.GeneratedSecret, namesSource bool) {
 	for rank, is := range []func(*v1alpha1.GeneratedSecret) bool{
 		func(obj *v1alpha1.GeneratedSecret) bool {
@@ -87,7 +87,6 @@ func recipientOf(source client.ObjectKey, values *record.Record, objects []*v1al
 		},
 		func(obj *v1alpha1.GeneratedSecret) bool { return obj.Status.Published.Lineage == values.Lineage },
 		func(obj *v1alpha1.GeneratedSecret) bool { return obj.SecretName() == values.Secret },
-		func(obj *v1alpha1.GeneratedSecret) bool { return obj.Name == values.Holder },
 	} {
 		if i := slices.IndexFunc(objects, is); i >= 0 {
 			return objects[i], rank == 0

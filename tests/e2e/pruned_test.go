@@ -76,10 +76,19 @@ func TestOtherWaysOfLeavingInOneCommit(t *testing.T) {
 	t.Log("A record that an earlier object left does not beat the bytes that Git has had since.")
 	e.publish("again", onePassword)
 	e.delete(e.objectRef("again"), e.secretRef("again"))
+	existing := manifest("again", `{values: {password: {existing: {}}}}`)
 	time.Sleep(time.Second) // Times are stored in whole seconds.
 	e.update(files{"apps/again.yaml": plainSecret("again", "password: later-in-git")})
-	e.update(files{"apps/again.yaml": manifest("again", `{values: {password: {existing: {}}}}`)})
+	e.update(files{"apps/again.yaml": existing})
 	e.awaitData("again", keys{"password": "later-in-git"})
+
+	t.Log("Nor does it where only that key leaves Git.")
+	e.ready("again")
+	e.update(files{"apps/again.yaml": ""})
+	time.Sleep(time.Second)
+	e.update(files{"apps/again.yaml": plainSecret("again", "password: later-still, user: stays-in-git")})
+	e.whileDown(func() { e.update(files{"apps/again.yaml": plainSecret("again", "user: stays-in-git") + existing}) })
+	e.awaitData("again", keys{"password": "later-still", "user": "stays-in-git"})
 
 	e.whileDown(func() {
 		// Secrets are far older than a commit takes.

@@ -63,9 +63,9 @@ var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 	{"P2", "backup", "an old record overwrites its copy", "internal/core/backup/recover.go",
 		"if copied == nil {", "if copied == nil || copied.Sequence > stored.Sequence {"},
 	{"P1", "moved", "values are generated in the place of those that move", "internal/core/history/renamedfrom.go",
-		"return Predecessor{Record: found.Record}, nil", "return Predecessor{}, nil"},
+		"return Predecessor{Record: found.Record, Abroad: found.Abroad}, nil", "return Predecessor{}, nil"},
 	{"P1", "pruned", "a pruned Secret is not adopted", "internal/core/value/pruned.go",
-		"if isAdoptable(key) && !e.Knows(key) {", "if isAdoptable(key) && e.Knows(key) {"},
+		"if isNew {", "if isNew && e.Knows(key) {"},
 }
 
 var caught = regexp.MustCompile(`P\d is broken: .*\n.*-replay .*`)

@@ -85,6 +85,11 @@ func (d Draft) Wrote(key string) bool {
 	return rendered
 }
 
+// WroteSincePruning is Wrote, except that what an earlier object wrote does not count for a key that has gone. Git may have had it since.
+func (d Draft) WroteSincePruning(key string) bool {
+	return d.Wrote(key) && (len(d.Status.Values) > 0 || d.Live.Data[key] != nil)
+}
+
 // Rolling reports whether workloads have yet to run with the Secret's data.
 func (d Draft) Rolling() bool { return d.record.RolledOut < d.record.Changes }
 

@@ -37,7 +37,7 @@ func (d Draft) Seal() (sealed Draft, toStore *record.Record, _ *unready.Problem)
 	if !e.shed {
 		e.conserve()
 	}
-	if e.Stored == nil || !bytes.Equal(r.Sequenced().Encode(), e.Stored.Sequenced().Encode()) {
+	if e.Stored == nil || !bytes.Equal(r.Sequenced().Encode(), e.Stored.Sequenced().Encode()) || e.dropsAside() {
 		r.Sequence, r.Namespace = r.Sequence+1, e.Object.Namespace
 	}
 	dateRulings(r)
@@ -45,6 +45,11 @@ func (d Draft) Seal() (sealed Draft, toStore *record.Record, _ *unready.Problem)
 		return e.Draft, nil, problem
 	}
 	return e.Draft, r, nil
+}
+
+// dropsAside reports whether bytes that were set aside are about to go. Unless that raises the sequence, a backup copy brings them back.
+func (d Draft) dropsAside() bool {
+	return slices.ContainsFunc(d.Stored.SetAside, func(a record.Aside) bool { return len(a.Data) > 0 && !d.record.Has(a.Key, a.Data) })
 }
 
 func (d Draft) isForgotten(name string) bool { return d.Is(name, forgotten) && !d.Knows(name) }

@@ -70,7 +70,7 @@ func (p progress) render(options publish.Options) (_ progress, r rendered, probl
 	return p, r, problem
 }
 
-// publish adds what follows once the Secret is up to date. None of that changes the sequence, so the write stays right.
+// publish adds what follows once the Secret is up to date. None of that changes the sequence while there is a write, so that stays right.
 func (p progress) publish(f Facts, r rendered) (progress, *unready.Problem) {
 	d, rollout, needs := publish.RollOut(p.draft, r.record != nil || r.Write != nil, f.Answers)
 	p = p.with(d, needs)

@@ -31,7 +31,7 @@ func openLastGood(f Facts, present draft.Draft, mode draft.Mode) (l lastGood, fo
 	opened := present.Starting != nil
 	place, stored := history.LastPublication(f.Object, f.Target, f.Former, opened && present.Carried == nil)
 	hasPublished := f.Object.Status.Published.Lineage != ""
-	if stored == nil || f.Backups.MayOutdate(stored, hasPublished) || !hasPublished && place.Secret == nil && f.Pruned.Outdates(stored) {
+	if stored == nil || f.Backups.MayOutdate(stored, hasPublished) || !hasPublished && f.Pruned.Outdates(stored) {
 		return l, false
 	}
 	stamp := place.Copies().Stamp

@@ -49,14 +49,16 @@ func referPruned(e *draft.Editor, diff difference) *unready.Problem {
 	}
 	clashes := slices.DeleteFunc(dict.Keys(next), func(key string) bool {
 		was := record.NewestAside(e.Asides(), key, record.PrunedSide)
-		differs := len(was.Data) > 0 && !bytes.Equal(was.Data, next[key]) && !was.Rejected && !e.Wrote(key)
+		differs := len(was.Data) > 0 && !bytes.Equal(was.Data, next[key]) && !was.Rejected && !e.WroteSincePruning(key)
 		return !differs || e.Refer(draft.Dispute{Key: key, From: record.PrunedSide, Data: was.Data}, record.RecordSide) != draft.Undecided
 	})
 	if len(clashes) == 0 {
 		return nil
 	}
 	keep := "make the spec give the same, declare the key as existing"
-	if s, first := e.Spec, clashes[0]; s.HasValue(first) && !s.IsRead(first) && !s.IsIssued(first) && !s.IsDerived(first) {
+	if s := e.Spec; slices.ContainsFunc(clashes, func(key string) bool {
+		return s.HasValue(key) && !s.IsRead(key) && !s.IsIssued(key) && !s.IsDerived(key)
+	}) {
 		keep = "run " + e.Commands.Resolve(record.SecretSide, clashes...) + " to use those"
 	}
 	return unready.Conflict("Secret %q had other bytes for %s when it was pruned, which are set aside; %s, or run %s to write the new ones",

@@ -42,7 +42,8 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 	sameMark := there.Mark != nil && there.Mark.Time.Equal(last.Made)
 	// The record has moved on, and the store has had no rotation since they agreed.
 	unrotated := synced && last.Version < here.Version && sameMark
-	unchanged := func() bool { return s.untouchedSince(last) || wasOnce(d, name, there.Data) }
+	rotated := there.Mark != nil && there.Mark.Generated && there.Mark.Time.After(last.Made)
+	unchanged := func() bool { return s.untouchedSince(last) || wasOnce(d, name, there.Data, rotated) }
 
 	switch {
 	case bytes.Equal(here.Data, there.Data):
@@ -63,7 +64,6 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 		return older, ""
 	}
 
-	rotated := there.Mark != nil && there.Mark.Generated && there.Mark.Time.After(last.Made)
 	switch other := cmp.Or(d.Keeper(name), d.ProgramOf(name)); {
 	case here.Version > last.Version || other != "":
 		return forked, fmt.Sprintf("%q was changed in %s, but %s sets it in Secret %q", name, s.Title, cmp.Or(other, "someone else"), d.Target.Name)
@@ -83,7 +83,7 @@ func (s *Store) standingOf(d draft.Draft, name string) (standing, string) {
 func (s *Store) hasRotatedWhatMoves(d draft.Draft, name string) bool {
 	mark := s.Values[name].Mark
 	_, moves := history.MovedFrom(d.Object)
-	arriving := moves && d.Record().Digest == "" && d.LastPublished(name).Version == 0
+	arriving := moves && d.Record().Digest == ""
 	return arriving && mark != nil && mark.Line == storeentry.NewLine(d.Record().Lineage, false) && mark.Time.After(d.Entry(name).CreatedAt) && (mark.Generated || !d.Spec.IsLocked(name))
 }
 
@@ -104,8 +104,10 @@ func (s *Store) cannotBeTheLost(d draft.Draft, name string) bool {
 }
 
 // wasOnce reports whether bytes have been the value before its present ones.
-func wasOnce(d draft.Draft, name string, data []byte) bool {
+// Those of another cluster's rotation have not, though they may have been set aside from a mirror.
+func wasOnce(d draft.Draft, name string, data []byte, rotated bool) bool {
 	aside, kept := d.Aside(name, data)
+	kept = kept && (!rotated || aside.From != record.StoreSide)
 	return bytes.Equal(data, d.Entry(name).Previous) || bytes.Equal(data, d.Recalled[name].Data) ||
 		kept && aside.From != record.SecretSide && aside.Ruling == draft.Undecided
 }

@@ -124,9 +124,9 @@ func (w *world) restoreCopies(c command) {
 func (w *world) prune(c command) {
 	key := w.key(c.name())
 	createdAt := w.secrets[key].CreationTimestamp.Time
-	w.pruned[key] = value.Pruned{Secret: w.secrets[key], CreatedAt: createdAt}
+	w.pruned[key] = value.Pruned{Secret: w.secrets[key], WrittenAt: createdAt}
 	if c.HasArg("compacted") {
-		w.pruned[key] = value.Pruned{Unreadable: dict.Keys(w.secrets[key].Data), CreatedAt: createdAt}
+		w.pruned[key] = value.Pruned{Unreadable: dict.Keys(w.secrets[key].Data), WrittenAt: createdAt}
 	}
 	delete(w.secrets, key)
 	delete(w.appliers, key)

@@ -25,8 +25,8 @@ type Pruned struct {
 	Secret *corev1.Secret
 	// Unreadable has the keys that it is known to have had, if it can no longer be read.
 	Unreadable []string
-	// CreatedAt is when it was created, if that is known.
-	CreatedAt time.Time
+	// WrittenAt is when it was created or last applied, if that is known.
+	WrittenAt time.Time
 }
 
 // Unkept returns the keys of the pruned Secret whose bytes a record, which may be nil, does not have.
@@ -38,9 +38,9 @@ func (p Pruned) Unkept(r *record.Record) []string {
 	return dict.Where(p.Secret.Data, func(key string, data []byte) bool { return !r.Has(key, data) })
 }
 
-// wasSeenBy reports whether a record has a value from after the pruned Secret was created, so that it has taken that into account.
+// wasSeenBy reports whether a record has a value from after the pruned Secret was written, so that it has taken that into account.
 func (p Pruned) wasSeenBy(r *record.Record, name string) bool {
-	return r != nil && r.Values[name].Version > 0 && !r.Values[name].CreatedAt.Before(p.CreatedAt)
+	return r != nil && r.Values[name].Version > 0 && !r.Values[name].CreatedAt.Before(p.WrittenAt)
 }
 
 // Outdates reports whether a record has a value from before the pruned Secret, which had that key too.
@@ -88,20 +88,22 @@ func takeKeys(e *draft.Editor, pruned Pruned) {
 			adopt(e, key, data)
 		}
 	}
-	e.Update(func(r *record.Record) { r.Type = cmp.Or(r.Type, pruned.Secret.Type) })
+	if !e.Live.Exists && len(e.Status.Values) == 0 || e.Record().Type == "" {
+		e.Update(func(r *record.Record) { r.Type = pruned.Secret.Type })
+	}
 }
 
 // preferPruned is for a record that has other values than the pruned Secret had, as one does that an earlier object left. Those that were
-// in use win if all of them are declared as existing and none is locked. Otherwise publishing reports a conflict, and someone may choose them.
+// in use win if all of them are existing or derived, and none is locked. Otherwise publishing reports a conflict, and someone may choose them.
 func preferPruned(e *draft.Editor) {
 	was := func(name string) record.Aside { return record.NewestAside(e.Asides(), name, record.PrunedSide) }
 	differing := e.Spec.Where(func(name string) bool {
 		a := was(name)
 		_, stays := e.Live.Value(name)
-		return len(a.Data) > 0 && !a.HasLost() && !bytes.Equal(a.Data, e.Entry(name).Data) && !stays && !e.Wrote(name) && isAdoptable(e.Draft, name)
+		return len(a.Data) > 0 && !a.HasLost() && !bytes.Equal(a.Data, e.Entry(name).Data) && !stays && !e.WroteSincePruning(name) && isAdoptable(e.Draft, name)
 	})
-	follows := !slices.ContainsFunc(differing, func(name string) bool {
-		return !e.Spec.IsExisting(name) || e.Spec.IsLocked(name) || feedsLocked(e.Draft, name) || was(name).At.Before(e.Entry(name).CreatedAt)
+	follows := slices.ContainsFunc(differing, e.Spec.IsExisting) && !slices.ContainsFunc(differing, func(name string) bool {
+		return !e.Spec.IsExisting(name) && !e.Spec.IsDerived(name) || e.Spec.IsLocked(name) || feedsLocked(e.Draft, name) || was(name).At.Before(e.Entry(name).CreatedAt)
 	})
 	for _, name := range differing {
 		if data := was(name).Data; follows || e.Refer(draft.Dispute{Key: name, From: record.PrunedSide, Data: data}, record.SecretSide) != draft.Undecided {
@@ -118,7 +120,7 @@ func CheckPruned(d draft.Draft, pruned Pruned) (draft.Draft, *unready.Problem) {
 	e := d.Edit()
 	gone := d.Spec.Where(func(name string) bool {
 		_, stays := d.Live.Value(name)
-		leftEarlier := len(d.Status.Values) == 0 && d.Stamp == nil && !stays && d.Entry(name).CreatedAt.Before(pruned.CreatedAt)
+		leftEarlier := len(d.Status.Values) == 0 && d.Stamp == nil && !stays && d.Entry(name).CreatedAt.Before(pruned.WrittenAt)
 		if d.Knows(name) && !leftEarlier || d.Spec.IsIssued(name) || !slices.Contains(pruned.Unreadable, name) {
 			return false
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/history"
 	"github.com/holdfast-dev/holdfast/internal/core/ownership"
 	"github.com/holdfast-dev/holdfast/internal/core/value"
+	"github.com/holdfast-dev/holdfast/internal/core/when"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
 	"github.com/holdfast-dev/holdfast/internal/kube/secrets"
 	"github.com/holdfast-dev/holdfast/internal/kube/writer"
@@ -67,7 +68,7 @@ func (f *Finder) Find(ctx context.Context, obj *v1alpha1.GeneratedSecret, target
 		pruned.Unreadable = obj.Status.PrunedKeys // An earlier reconcile saw it.
 	}
 	if pruned.Secret != nil {
-		pruned.CreatedAt = pruned.Secret.CreationTimestamp.Time
+		pruned.WrittenAt = when.Later(pruned.Secret.CreationTimestamp.Time, ownership.Of(pruned.Secret, nil).FluxAppliedAt)
 	}
 	return pruned, err
 }
@@ -117,7 +118,8 @@ func (f *Finder) findKeys(ctx context.Context, obj *v1alpha1.GeneratedSecret, ta
 	c := target.Copies()
 	known := func(key string) bool {
 		_, usable := ownership.Value(target.Secret, key)
-		return usable || c.Stored != nil && c.Stored.Values[key].Version > 0 || c.Stamp != nil && c.Stamp.Values[key].Version > 0
+		recorded := c.Stored != nil && c.Stored.Values[key].Version > 0 || c.Stamp != nil && c.Stamp.Values[key].Version > 0
+		return usable || recorded && len(obj.Status.Values) > 0 // What an earlier object recorded may be older than Git's.
 	}
 	lacksOne := dict.Any(obj.Spec.Values, func(name string, _ v1alpha1.Value) bool { return !known(name) && !known(name+".key") })
 	if !lacksOne || time.Since(ownership.Of(target.Secret, nil).FluxAppliedAt) > compacted {
@@ -156,7 +158,7 @@ func (f *Finder) before(ctx context.Context, key client.ObjectKey, d deletion) (
 	}
 	secret, err := f.at(ctx, key, d.version-1)
 	if errors.Is(err, errCompacted) {
-		return value.Pruned{Unreadable: d.keys, CreatedAt: d.createdAt.Time}, nil
+		return value.Pruned{Unreadable: d.keys, WrittenAt: d.createdAt.Time}, nil
 	} else if secret == nil || !Matters(secret) {
 		return value.Pruned{}, err
 	}
