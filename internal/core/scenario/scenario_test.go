@@ -11,6 +11,19 @@ import (
 )
 
 func TestScenarios(t *testing.T) {
+	play(t, func(w *world, c command) string { return w.run(c) })
+}
+
+// Most scenarios leave backup copies out, to be short. With copies they say other things, but Holdfast must still come to rest.
+func TestScenariosComeToRestWithBackupCopies(t *testing.T) {
+	play(t, func(w *world, c command) string {
+		w.keepsCopies = true
+		w.run(c)
+		return c.Expected
+	})
+}
+
+func play(t *testing.T, answer func(*world, command) string) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		var w *world
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
@@ -18,7 +31,7 @@ func TestScenarios(t *testing.T) {
 				w = newWorld(t)
 			}
 			require.NotNil(t, w, "%s: a file starts with given", d.Pos)
-			return w.run(command{d, t})
+			return answer(w, command{d, t})
 		})
 	})
 }
