@@ -22,7 +22,7 @@ import (
 var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 	{"P1", "plain", "a revert rotates", "internal/core/value/state.go",
 		"Rotation.Revision > d.Entry(name).Revision", "Rotation.Revision != d.Entry(name).Revision"},
-	{"P2", "", "the record is written without its precondition", "internal/kube/writer/writer.go",
+	{"P1", "", "the record is written without its precondition", "internal/kube/writer/writer.go",
 		"next.Data, next.Labels = data, relabel(stored, rec)", `next.Data, next.Labels, next.ResourceVersion = data, relabel(stored, rec), ""`},
 	{"P2", "", "an old record wins over a newer Secret", "internal/core/history/merge.go",
 		"case relation == Behind, ", "case relation == Behind && ours.Version == 0, "},
@@ -64,7 +64,7 @@ var bugs = []struct{ promise, with, name, file, sound, buggy string }{
 		"if copied == nil {", "if copied == nil || copied.Sequence > stored.Sequence {"},
 	{"P1", "moved", "values are generated in the place of those that move", "internal/core/history/renamedfrom.go",
 		"return Predecessor{Record: found.Record, Abroad: found.Abroad}, nil", "return Predecessor{}, nil"},
-	{"P1", "pruned", "a pruned Secret is not adopted", "internal/core/value/pruned.go",
+	{"P2", "pruned", "a pruned Secret is not adopted", "internal/core/value/pruned.go",
 		"if isNew {", "if isNew && e.Knows(key) {"},
 }
 

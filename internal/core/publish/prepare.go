@@ -37,6 +37,8 @@ func Prepare(d draft.Draft, options Options) (draft.Draft, Content, stage.Needs)
 		if needs.Stops(stage.Changes) {
 			return d, content, needs
 		}
+	} else if d.Mode != draft.Repair {
+		noteShown(e, content)
 	}
 	e.Update(func(r *record.Record) { r.Type = secretType(d) })
 	noteData(e, content)
@@ -63,6 +65,16 @@ func notePrevious(e *draft.Editor, content Content) (needs stage.Needs) {
 		e.Amend(name, entry)
 	}
 	return needs
+}
+
+// noteShown is notePrevious beside templates that are frozen. Those may show any previous value, so none stops being in use.
+func noteShown(e *draft.Editor, content Content) {
+	for name := range content.showPrevious {
+		if entry := e.Entry(name); e.InGrace(name) && len(entry.Previous) > 0 {
+			entry.PreviousInUse = true
+			e.Amend(name, entry)
+		}
+	}
 }
 
 // StartGrace starts the grace periods of previous values, once the Secret's data is in use.

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,21 +23,32 @@ import (
 
 // sightings is which namespaces the cache is known to have the earlier copies of.
 type sightings struct {
-	// complete maps a namespace's name to its UID.
+	// complete maps a namespace's name to a witness, which counts for as long as the cache has it.
 	complete sync.Map
 	listing  singleflight.Group
 }
 
+// witness is a backup copy from a namespace.
+type witness struct {
+	namespace types.UID
+	name      string
+}
+
 // sighted returns the names of the cache's copies from a namespace, or nil if it is known to have those of the earlier ones.
 func (k *Keeper) sighted(ctx context.Context, here *metav1.PartialObjectMetadata) (sets.Set[string], error) {
-	if uid, _ := k.sightings.complete.Load(here.Name); uid == here.UID || here.UID == "" {
+	if here.UID == "" {
 		return nil, nil
+	}
+	if w, known := k.sightings.complete.Load(here.Name); known && w.(witness).namespace == here.UID {
+		if s, err := secret(ctx, k.Client, k.Namespace, w.(witness).name); s != nil || err != nil {
+			return nil, err
+		}
 	}
 	cached, err := k.Named(ctx, client.ObjectKey{Namespace: here.Name})
 	names := sets.New[string]()
 	for _, c := range cached {
 		if c.NamespaceUID == here.UID {
-			k.sightings.complete.Store(here.Name, here.UID)
+			k.sightings.complete.Store(here.Name, witness{here.UID, c.Object.Name})
 			return nil, err
 		}
 		names.Insert(c.Object.Name)
