@@ -91,8 +91,8 @@ func (w waker) concernedWith(ctx context.Context, c backupcopy.Copy) []ctrl.Requ
 	// The copy may hold up a move to another name.
 	moving := w.where(ctx, c.Namespace, func(obj *v1alpha1.GeneratedSecret) bool {
 		return conditions.GetReason(obj, meta.ReadyCondition) == v1alpha1.AwaitingRestoreReason
-	}, client.MatchingFields{caches.BySource: caches.AnySource})
-	return append(append(moving, w.reading(ctx, c.Namespace, c.Secret)...), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: c.Namespace, Name: c.Holder}})
+	}, client.MatchingFields{caches.BySource: caches.AnyMove})
+	return slices.Concat(moving, w.reading(ctx, c.Namespace, c.Secret), []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: c.Namespace, Name: c.Holder}}})
 }
 
 func (w waker) copying(ctx context.Context, namespace, secret string) []ctrl.Request {

@@ -20,10 +20,10 @@ import (
 const (
 	// byRecord finds GeneratedSecrets and IssuedCredentials by any place that they read. See InPlace.
 	byRecord = "record"
-	// BySource finds GeneratedSecrets by "namespace/name" of any other Secret that they read or move their values from, and by AnySource.
+	// BySource finds GeneratedSecrets by "namespace/name" of any other Secret that they read or move their values from, and by AnySource or AnyMove.
 	BySource = "source"
-	// AnySource is the value of BySource for every object that has one.
-	AnySource = "*"
+	// AnySource is the value of BySource for every object that reads another Secret, and AnyMove for every one that moves here.
+	AnySource, AnyMove = "*", "move"
 	// ByBackend finds GeneratedSecrets by "Kind/name" of any backend that they use.
 	ByBackend = "backend"
 	// bySlot finds GeneratedSecrets by the places in stores where they keep values. See indexSlots.
@@ -77,7 +77,7 @@ func indexSources(o client.Object) (names []string) {
 		names = append(names, name.String(), AnySource)
 	}
 	if source, moves := history.MovedFrom(obj); moves {
-		names = append(names, source.String(), AnySource)
+		names = append(names, source.String(), AnyMove)
 	}
 	return names
 }
