@@ -51,7 +51,7 @@ func TestSet(t *testing.T) {
 
 	t.Log("An edit is undone with a warning, whose advice takes it.")
 	e.patch(e.secretRef("shop"), "kubectl-edit", `{"stringData": {"api_key": "the-vendors-third-key"}}`)
-	e.Equal(corev1.EventTypeWarning, e.awaitEvent("shop", "`holdfast set shop").Type)
+	e.Equal(corev1.EventTypeWarning, e.awaitEvent("shop", "--value api_key` is the way to enter a value").Type)
 	e.cli(0, "resolve", "shop", "--value", "api_key", "--take", "secret", "--yes")
 	e.Equal("the-vendors-third-key", e.data("shop")["api_key"])
 }

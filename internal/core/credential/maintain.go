@@ -3,6 +3,7 @@ package credential
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
 	"github.com/holdfast-dev/holdfast/internal/core/ask"
@@ -111,10 +112,17 @@ func inLedger(d draft.Draft, name string, state record.State) *record.LedgerEntr
 	return &r.Ledger[i]
 }
 
+// clockSlack allows for the clocks of two controllers.
+const clockSlack = time.Minute
+
 // attempt takes the next step towards a new credential. There is one attempt at a time, and none until a failed one has been cleared away.
 func (m *maintainer) attempt(name string) {
 	if pending := inLedger(m.Draft, name, record.Pending); pending != nil {
-		m.needs.Await(stage.Readiness)
+		if pending.IssueBy.Sub(m.Now) > m.issuing.Timeout+clockSlack { // That is too long to leave the status as it is.
+			m.needs.Stop(stage.Readiness, unready.Because(v1alpha1.IssueFailedReason, "%q: an attempt from before the clock was set back has yet to run out; Holdfast then tries again", name))
+		} else {
+			m.needs.Await(stage.Readiness)
+		}
 		if pending.Process == m.issuing.Process && m.issuing.Announced[pending.ID] {
 			m.needs.Issue = append(m.needs.Issue, *pending)
 		}
