@@ -60,9 +60,15 @@ var library = func() template.FuncMap {
 	return funcs
 }()
 
-// functions returns all that a template may call, charging the calls to b.
-func functions(values map[string]string, previous func(string) []byte, b *budget) template.FuncMap {
-	funcs := maps.Clone(library)
+// functions returns what a template's text may call, charging the calls to b. Setting
+// up the whole library would take longer than most templates do, so it has only the names in the text.
+func functions(text string, values map[string]string, previous func(string) []byte, b *budget) template.FuncMap {
+	funcs := template.FuncMap{}
+	for name, fn := range library {
+		if strings.Contains(text, name) {
+			funcs[name] = fn
+		}
+	}
 	funcs["value"] = func(name string) (any, error) { return index(values, name) }
 	funcs["previous"] = func(name string) (string, error) {
 		if _, err := index(values, name); err != nil {

@@ -14,7 +14,7 @@ import (
 // The fuzzer itself fails an input that panics or takes ten seconds.
 func FuzzTemplate(f *testing.F) {
 	const secret, previous = "Zq7xK2vW9pLm4TbN", "Hd3rY8cJ5sGf6QwE"
-	for _, name := range slices.Sorted(maps.Keys(functions(nil, nil, newBudget()))) {
+	for _, name := range slices.Sorted(maps.Keys(functions(strings.Join(slices.Collect(maps.Keys(library)), " "), nil, nil, newBudget()))) {
 		f.Add(`{{ ` + name + ` .a }}`)
 		f.Add(`{{ .a | ` + name + ` .json }}`)
 		f.Add(`{{ list .a 2 | ` + name + ` 3 .a }}`)

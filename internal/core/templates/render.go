@@ -48,7 +48,6 @@ func All(templates map[string]string, values map[string][]byte, previous func(st
 		data[name] = string(value)
 	}
 	budget := newBudget()
-	funcs := functions(data, previous, budget)
 
 	rendered := make(map[string][]byte, len(templates))
 	text, room := 0, corev1.MaxSecretSize
@@ -56,7 +55,7 @@ func All(templates map[string]string, values map[string][]byte, previous func(st
 		if text += len(templates[key]); text > MaxTemplateBytes {
 			return nil, &Error{key, "the templates together are longer than 1 MiB"}
 		}
-		tmpl, err := compile(key, templates[key], funcs, data)
+		tmpl, err := compile(key, templates[key], functions(templates[key], data, previous, budget), data)
 		if err != nil {
 			return nil, &Error{key, err.Error()} // No value has been read yet.
 		}

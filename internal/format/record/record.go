@@ -248,15 +248,23 @@ func Decode(secret *corev1.Secret) (*Record, error) {
 	if !IsName(secret.Name) {
 		return nil, errNotOurs
 	}
+	r, err := remembered(recentRecords, string(secret.Data[Key]), parseRecord)
+	if err != nil {
+		return nil, err
+	}
+	if Name(r.Secret) != secret.Name {
+		return nil, errNotOurs
+	}
+	return r.Clone(), nil
+}
+
+func parseRecord(text []byte) (*Record, error) {
 	var r Record
-	if err := decode(secret.Data[Key], &r, &r.Header); err != nil {
+	if err := decode(text, &r, &r.Header); err != nil {
 		return nil, err
 	}
 	if r.Values == nil || !r.plausible() {
 		return nil, ErrDamaged
-	}
-	if Name(r.Secret) != secret.Name {
-		return nil, errNotOurs
 	}
 	return &r, nil
 }

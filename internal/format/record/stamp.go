@@ -46,22 +46,27 @@ func (s *Stamp) Wrote(key string) bool {
 	return s != nil && (slices.Contains(s.Keys, key) || slices.Contains(s.Templates, key))
 }
 
-// ReadStamp returns the Secret's stamp, or nil if it has none. A stamp that was
-// copied from a Secret of another name says nothing about this one.
+// ReadStamp returns the Secret's stamp, which must not be changed, or nil if it has none.
+// A stamp that was copied from a Secret of another name says nothing about this one.
 func ReadStamp(secret *corev1.Secret) (*Stamp, error) {
 	text, ok := secret.Annotations[v1alpha1.StampAnnotation]
 	if !ok {
 		return nil, nil
 	}
+	stamp, err := remembered(recentStamps, text, parseStamp)
+	if err != nil || stamp.Secret != secret.Name {
+		return nil, err
+	}
+	return stamp, nil
+}
+
+func parseStamp(text []byte) (*Stamp, error) {
 	var stamp Stamp
-	if err := decode([]byte(text), &stamp, &stamp.Header); err != nil {
+	if err := decode(text, &stamp, &stamp.Header); err != nil {
 		return nil, err
 	}
 	if !stamp.plausible() {
 		return nil, ErrDamaged
-	}
-	if stamp.Secret != secret.Name {
-		return nil, nil
 	}
 	return &stamp, nil
 }
