@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fluxcd/pkg/runtime/conditions"
 	ssautils "github.com/fluxcd/pkg/ssa/utils"
@@ -14,12 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
+	"github.com/holdfast-dev/holdfast/tests/cluster"
 )
 
-// helm-controller does not run here. The test installs its real CRD and does
+// helm-controller does not run here. These tests install its real CRD and do
 // its part: writing the Secret under its field manager, and the inventory.
-func TestHelmReleaseAsKeeperAndApplier(t *testing.T) {
-	e := setup(t)
+
+func (e *env) installHelmReleases() {
 	objects, err := ssautils.ReadObjects(strings.NewReader(e.exec("", "flux", "install", "--export", "--components=helm-controller")))
 	e.NoError(err)
 	for _, obj := range objects {
@@ -27,18 +29,27 @@ func TestHelmReleaseAsKeeperAndApplier(t *testing.T) {
 			e.NoError(e.c.Apply(ctx, "", ssautils.ObjectToYAML(obj)))
 		}
 	}
+}
+
+func (e *env) helmRelease(name, spec string, status map[string]any) {
+	e.apply(fmt.Sprintf("apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: %s}\nspec: {chartRef: {kind: OCIRepository, name: chart}, %s}\n", name, spec))
+	patch, err := json.Marshal(map[string]any{"status": status})
+	e.NoError(err)
+	obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease"}}
+	obj.SetNamespace(e.ns)
+	obj.SetName(name)
+	e.NoError(e.c.Client.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, patch)))
+}
+
+func TestHelmReleaseAsKeeperAndApplier(t *testing.T) {
+	e := setup(t)
+	e.installHelmReleases()
 	release := func(name, spec string, entries ...string) {
-		e.apply(fmt.Sprintf("apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: %s}\nspec: {chartRef: {kind: OCIRepository, name: chart}, %s}\n", name, spec))
 		list := []map[string]string{{"id": "not an id", "v": "v1"}}
 		for _, entry := range entries {
 			list = append(list, map[string]string{"id": e.ns + "_" + entry, "v": "v1"})
 		}
-		status, err := json.Marshal(map[string]any{"status": map[string]any{"lastAttemptedRevision": "1.2.3", "inventory": map[string]any{"entries": list}}})
-		e.NoError(err)
-		obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease"}}
-		obj.SetNamespace(e.ns)
-		obj.SetName(name)
-		e.NoError(e.c.Client.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, status)))
+		e.helmRelease(name, spec, map[string]any{"lastAttemptedRevision": "1.2.3", "inventory": map[string]any{"entries": list}})
 	}
 	const secret, object = "db__Secret", "db_holdfast.dev_GeneratedSecret"
 
@@ -62,4 +73,39 @@ func TestHelmReleaseAsKeeperAndApplier(t *testing.T) {
 	e.awaitEvent("db", "applied by "+shop+", HelmRelease/"+e.ns+"/twin;")
 	e.Equal([]string{"from-the-chart"}, e.history("db", "password"))
 	e.noLeaks("registry-password")
+}
+
+func TestHelmReleaseAsSponsor(t *testing.T) {
+	t.Parallel()
+	e := ownCluster(t)
+	e.installHelmReleases()
+	e.controller = e.run(cluster.Controller{})
+	shop := e.at("shop")
+	deployed := func(at time.Time) {
+		e.helmRelease("tenants", "interval: 1h", map[string]any{
+			"inventory": map[string]any{"entries": []keys{{"id": "_shop__Namespace", "v": "v1"}}},
+			"history": []map[string]any{{
+				"name": "tenants", "namespace": e.ns, "version": 1, "status": "deployed", "chartName": "tenants", "chartVersion": "1.0.0",
+				"digest": "sha256:0", "configDigest": "sha256:0", "firstDeployed": at, "lastDeployed": at,
+			}},
+		})
+	}
+	create := func() {
+		namespace := namespaceRef(shop.ns)
+		namespace.Labels = keys{"helm.toolkit.fluxcd.io/name": "tenants", "helm.toolkit.fluxcd.io/namespace": e.ns}
+		e.NoError(e.c.Client.Create(ctx, namespace))
+		shop.declare("db", peppered(0))
+	}
+	deployed(time.Now().Add(-time.Hour))
+	create()
+	shop.ready("db")
+	shop.awaitSponsor()
+	before := shop.allBytes()
+
+	shop.deleteNamespace()
+	create()
+	shop.fails("db", v1alpha1.AwaitingRestoreReason) // The release's inventory is still about the deleted namespace.
+	deployed(time.Now())
+	shop.ready("db")
+	e.Equal(before, shop.allBytes())
 }

@@ -63,7 +63,7 @@ func (m *model) squatted(c *cluster) {
 			return data == relayPassword || data == smtpPassword || m.foreign[data]
 		})
 	}
-	if m.disinherited(c); len(m.world.git.storeKeys()) > 0 {
+	if m.disinherited(c); len(m.world.git.storeKeys()) > 0 || m.world.git.setting.has(withMove) {
 		m.assess(c)
 	}
 }

@@ -222,7 +222,7 @@ func (m *model) resolving(c *cluster, side, value string) {
 // of which nothing is left, not even the knowledge, is beyond the promises: it looks new.
 func (m *model) assess(c *cluster) {
 	s := m.sites[c]
-	if len(c.copies()) == 0 { // Nothing shows that the other namespace's consent has been used.
+	if !m.showsMove(c) {
 		s.forbidden = slices.DeleteFunc(s.forbidden, func(data string) bool { return m.isAtOrigin(c, data) })
 	}
 	for _, name := range followed {

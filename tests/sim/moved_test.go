@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 )
 
 // An object that has moved here from another namespace, which consented to that and still has its record.
@@ -42,6 +45,19 @@ func (m *model) moving(c *cluster, record *corev1.Secret) {
 func (m *model) isAtOrigin(c *cluster, data string) bool {
 	record, _ := c.origin[ref{recordKind, copied + recordSuffix}].(*corev1.Secret)
 	return slices.Contains(m.bytesIn(record), data)
+}
+
+// showsMove reports whether anything shows that the other namespace's consent was for an earlier namespace of this name.
+func (m *model) showsMove(c *cluster) bool {
+	lineage := m.contentsOf(abroad.record).Lineage
+	isNote := func(obj client.Object) bool {
+		note, _ := backupcopy.ReadNote(obj.(*corev1.Secret))
+		return len(note.Sponsors) > 0 && note.UID != c.uidOf(c.namespace)
+	}
+	return slices.ContainsFunc(c.copies(), func(held *corev1.Secret) bool { return m.contentsOf(held).Lineage == lineage }) ||
+		!slices.ContainsFunc(c.processes, func(p *process) bool {
+			return !slices.ContainsFunc(p.watches.of(backupKind).sorted(backupKind), isNote)
+		})
 }
 
 // withOrigin returns the renamedFrom of an object that has moved. People leave it in until they rename the object again.

@@ -14,13 +14,14 @@ import (
 )
 
 var (
-	histories = flag.Uint64("histories", 500, "how many random histories to play")
-	firstSeed = flag.Uint64("seed", 1, "the seed of the first")
-	shortest  = flag.Int("steps", 4, "how many steps a history has at least")
-	most      = flag.Int("failures", 1, "after how many failures to stop")
-	examples  = flag.Int("examples", 2, "how many failures of each rule to shrink and show")
-	needed    = flag.String("with", "", "words, joined by +, without which a history is skipped")
-	replay    = flag.String("replay", "", "a history to play, in the text form that a failure prints")
+	histories   = flag.Uint64("histories", 500, "how many random histories to play")
+	firstSeed   = flag.Uint64("seed", 1, "the seed of the first")
+	shortest    = flag.Int("steps", 4, "how many steps a history has at least")
+	most        = flag.Int("failures", 1, "after how many failures to stop")
+	examples    = flag.Int("examples", 2, "how many failures of each rule to shrink and show")
+	needed      = flag.String("with", "", "words, joined by +, without which a history is skipped")
+	fewestWords = flag.Int("words", 0, "how many words a setting must have, or its history is skipped")
+	replay      = flag.String("replay", "", "a history to play, in the text form that a failure prints")
 )
 
 func explain(t *testing.T, h history, v *violation) {
@@ -55,7 +56,7 @@ func TestRandomHistories(t *testing.T) {
 	// Of the failures that break one rule, only the first few are shrunk and shown.
 	seeds, failures := map[string][]uint64{}, 0
 	for seed := *firstSeed; seed < *firstSeed+*histories && failures < *most; seed++ {
-		if has := generate(seed).setting.has; *needed != "" && slices.ContainsFunc(strings.Split(*needed, "+"), func(word string) bool { return !has(word) }) {
+		if s := generate(seed).setting; len(s) < *fewestWords || *needed != "" && slices.ContainsFunc(strings.Split(*needed, "+"), func(word string) bool { return !s.has(word) }) {
 			continue
 		}
 		// A subtest, so that what each history registers for cleanup does not pile up.

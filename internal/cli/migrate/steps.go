@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// steps returns the order of commits. Flux prunes before it waits, so nothing
-// may be removed in the commit that adds what replaces it.
+// steps returns the order of commits in which no Secret is ever absent. One commit would keep the
+// values too, but Flux prunes before it waits, so the Secret would be gone until Holdfast has created it again.
 func steps(outcomes []outcome, drafts []*draft) (steps []string) {
 	var keepers, support []string
 	for _, o := range outcomes {

@@ -30,6 +30,8 @@ type Shelf struct {
 	// UID and CreatedAt are those of the Secrets' namespace.
 	UID       types.UID
 	CreatedAt time.Time
+	// TookName is true if Flux applied an earlier namespace of that name, and this one is not its heir. Only a move looks that up.
+	TookName bool
 	// Own has the copies that are the namespace's to have, and Withheld the others.
 	Own, Withheld []backupcopy.Copy
 	// Sighted is nil unless the cache may have lacked some of the namespace's copies. It then has the names of those that it had.

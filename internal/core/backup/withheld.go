@@ -85,10 +85,10 @@ func withheld(c backupcopy.Copy) *unready.Problem {
 }
 
 // Granted returns the former places without one whose consent was for an earlier namespace of this name, and not for a tenant
-// who takes that name. That is so if its values have moved to such a namespace, or were released well before this one was created.
+// who takes that name. That is so if its values have moved to such a namespace, or may have, or were released well before this one was created.
 func (s Shelf) Granted(former []history.Place) []history.Place {
 	return slices.DeleteFunc(slices.Clone(former), func(place history.Place) bool {
-		lapsed := !place.ReleasedAt.IsZero() && s.CreatedAt.Sub(place.ReleasedAt) > SameCommit
+		lapsed := place.Released && s.TookName || !place.ReleasedAt.IsZero() && s.CreatedAt.Sub(place.ReleasedAt) > SameCommit
 		return lapsed || place.IsAbroad() && slices.ContainsFunc(s.Withheld, func(c backupcopy.Copy) bool {
 			return c.NamespaceUID != s.UID && c.Lineage == place.Stored().Lineage
 		})

@@ -24,7 +24,8 @@ type Place struct {
 	// Rival is the place's Holder, if that is another live object that has not moved on from it.
 	Rival string
 
-	// ReleasedAt is set for one in another namespace, if its backup copy says when its object went.
+	// Released is true for one in another namespace whose object has gone. ReleasedAt is when, if its backup copy says.
+	Released   bool
 	ReleasedAt time.Time
 
 	decoded *decoded

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-dev/holdfast/internal/core/backup"
 	"github.com/holdfast-dev/holdfast/internal/format/backupcopy"
 	"github.com/holdfast-dev/holdfast/internal/inventory"
+	"github.com/holdfast-dev/holdfast/internal/kube/caches"
 )
 
 // deepest is how many namespaces up a chain of sponsors is followed.
@@ -29,6 +30,19 @@ func (k *Keeper) inherits(ctx context.Context, here *metav1.PartialObjectMetadat
 	}
 	standing, err := k.Describe(ctx, here, objects)
 	return standing.Inherits(note.Sponsors, k.Home), err
+}
+
+// tookName reports whether an earlier namespace of this one's name had sponsors, and this one is not its heir.
+func (k *Keeper) tookName(ctx context.Context, here *metav1.PartialObjectMetadata, obj *v1alpha1.GeneratedSecret) (bool, error) {
+	held, err := k.List(ctx, caches.CopiesFrom(here.Name))
+	for i := range held {
+		if note, _ := backupcopy.ReadNote(&held[i]); len(note.Sponsors) > 0 && note.UID != here.UID {
+			if inherits, err := k.inherits(ctx, here, obj, note.UID); !inherits {
+				return true, err
+			}
+		}
+	}
+	return false, err
 }
 
 // Describe returns, from the caches, a namespace with the Flux objects that apply it or some of its GeneratedSecrets.

@@ -49,6 +49,9 @@ func (k *Keeper) Shelf(ctx context.Context, v view.View, namespace string, obj *
 	}
 	shelf.UID, shelf.CreatedAt, shelf.Sighted = here.UID, here.CreationTimestamp.Time, sighted
 	var failure error
+	if slices.ContainsFunc(places, history.Place.IsAbroad) {
+		shelf.TookName, failure = k.tookName(ctx, here, obj)
+	}
 	shelf = shelf.With(copies, func(earlier types.UID) bool {
 		inherits, err := k.inherits(ctx, here, obj, earlier)
 		failure = cmp.Or(failure, err)

@@ -56,8 +56,9 @@ func (g Gatherer) abroad(ctx context.Context, obj *v1alpha1.GeneratedSecret, sou
 		return nil, err
 	}
 	abroad := history.Abroad(source, place.Stored())
+	abroad.Released = holder == nil
 	for _, c := range copies {
-		if holder == nil && c.Lineage == lineage && c.Secret == place.Name {
+		if abroad.Released && c.Lineage == lineage && c.Secret == place.Name {
 			abroad.ReleasedAt = when.Later(abroad.ReleasedAt, c.ReleasedAt)
 		}
 	}
