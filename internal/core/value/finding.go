@@ -70,7 +70,7 @@ func findingOf(d draft.Draft, name string, rewriters []string) finding {
 		return rewritten
 	case unconfirmed && (!locked || d.Unseen(name)) && !hasLost(d, name):
 		return wonTheRace
-	case entry.Lost() && !d.Stamp.Wrote(name) && !d.Live.FluxManages(name) && !d.CopiedIn && !isEarlierVersion(d, name) && (!locked || d.Live.Manages(name)):
+	case entry.Lost() && !d.Stamp.Wrote(name) && !d.Live.FluxManages(name) && !d.CopiedIn && !isEarlierVersion(d, name) && !hasLost(d, name) && (!locked || d.Live.Manages(name)):
 		return putBack
 	case entry.Lost():
 		return unsure
