@@ -38,7 +38,7 @@ func lostProblem(d draft.Draft, stores replica.Stores, names ...string) *unready
 		prose.Quote(names...), d.Target.Name, record.Name(d.Target.Name))
 	switch {
 	case d.Spec.IsIssued(first), d.Spec.IsRead(first):
-	case d.Stamp.Wrote(first) || d.Live.FluxManages(first) || (d.CopiedIn || d.Spec.IsLocked(first)) && d.Live.Data[first] != nil:
+	case d.Stamp.Wrote(first) || d.Live.FluxManages(first) || d.Live.Data[first] != nil:
 		problem.Message += ", or put the right bytes in the Secret and run " + d.Commands.Resolve(record.SecretSide, first)
 	default:
 		problem.Message += ", or put the right bytes in the Secret under the value's name"
