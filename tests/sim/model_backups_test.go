@@ -76,6 +76,11 @@ func (m *model) disinherited(c *cluster) {
 	}
 }
 
+// isTenants reports whether a history was last in a deleted namespace that Flux did not apply.
+func (m *model) isTenants(c *cluster, lineage string) bool {
+	return slices.ContainsFunc(c.copies(), func(held *corev1.Secret) bool { return m.contentsOf(held).Lineage == lineage && c.lacksSponsor(held) })
+}
+
 func (m *model) reclaimed(c *cluster) { m.sites[c].squatted, m.sites[c].forbidden = false, nil }
 
 // checkSquatter is for a controller's write to the namespace.

@@ -211,6 +211,8 @@ func (m *model) checkNew(c *cluster, before, secret *corev1.Secret, name, data s
 		v.published[data], m.born[data] = true, max(m.born[data], m.born[v.data])
 	case v.gone && m.born[data] < m.born[v.data] && lineage != v.lineage && wasThere && !m.foreign[data]: // People have put another history's Secret in its place.
 		v.published[data], m.born[data] = true, m.born[v.data]
+	case v.published[data] && lineage != v.lineage && m.isTenants(c, v.lineage): // The heir gets its own values back, and not the tenant's.
+		m.born[data] = max(m.born[data], m.born[v.data])
 	case v.published[data] && (!m.foreign[data] || !v.gone && (!s.mayBeUnseen(name) || m.storeHas(storeKey, data))):
 		if v.data != "" && m.born[data] < m.born[v.data] {
 			m.failf("P2", "%s: %s went back to an earlier value", c.name, name)
