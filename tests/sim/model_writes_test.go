@@ -154,6 +154,7 @@ func (m *model) published(c *cluster, before, secret *corev1.Secret) {
 		}
 		if v.data == "" && v.published[data] { // It was not forgotten after all, so neither is its revision.
 			v.handled = max(v.handled, stamp.Values[name].Revision)
+			maps.DeleteFunc(v.asked, func(asked int64, _ int) bool { return asked <= v.handled })
 		}
 		if v.writer != "" && secret.Name != s.home && text == textIn(before, name) && slices.Contains(existing, name) && !m.outdated[data] && data != v.data {
 			v.offered = text // The program's last write in the Secret that a rename goes back to.
