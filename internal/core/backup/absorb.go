@@ -20,11 +20,18 @@ import (
 // volumes that need the old ones. It skips the records, which exist, but its copies have other names and land beside the new.
 
 // Absorb merges the copies of other lineages into the draft. Where one has another value, someone must choose.
+// They may be under a former name of the Secret, since a rename settles nothing.
 func (s Shelf) Absorb(d draft.Draft) (draft.Draft, *unready.Problem) {
 	isOther := func(c backupcopy.Copy) bool {
-		return c.Secret == d.Target.Name && c.Lineage != d.Record().Lineage && (d.Stored == nil || c.Lineage != d.Stored.Lineage)
+		return c.Lineage != d.Record().Lineage && (d.Stored == nil || c.Lineage != d.Stored.Lineage)
 	}
-	for _, c := range s.ownOf(d.Target.Name) {
+	own := s.ownOf(d.Target.Name)
+	for _, place := range d.Former {
+		if r := place.Stored(); r != nil && r.Lineage == d.Record().Lineage && place.Rival == "" {
+			own = append(own, s.ownOf(place.Name)...)
+		}
+	}
+	for _, c := range own {
 		if !isOther(c) || readable(c) == nil {
 			continue
 		}
@@ -36,7 +43,7 @@ func (s Shelf) Absorb(d draft.Draft) (draft.Draft, *unready.Problem) {
 		}
 	}
 	for _, c := range s.Withheld {
-		if !isOther(c) || s.Trouble != nil || d.Stored == nil || c.Object.CreationTimestamp.Before(&d.Target.Record.CreationTimestamp) {
+		if c.Secret != d.Target.Name || !isOther(c) || s.Trouble != nil || d.Stored == nil || c.Object.CreationTimestamp.Before(&d.Target.Record.CreationTimestamp) {
 			continue
 		}
 		// The bytes are not compared. The answer would let whoever can edit the record test a guess.
