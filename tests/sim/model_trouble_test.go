@@ -47,6 +47,7 @@ func (m *model) unmetAt(c *cluster, obj *v1alpha1.GeneratedSecret) *violation {
 		switch {
 		case end.IsZero(), unknown:
 		case name == caCert && reason == v1alpha1.ValueMissingReason && len(s.values[caKey].chosen) > 0: // Someone chose an edit that is no key.
+		case name == tokenValue && reason == v1alpha1.ValueMissingReason && s.lostLedger && s.editHidden: // Its expiry went with the record and the stamp.
 		case !time.Now().Before(end) && reason != v1alpha1.ExpiredReason:
 			return violated("P3", "%s: %s has expired, and the reason is %s: %s", c.name, name, reason, message)
 		case able && renewable && isDue(end.Add(time.Minute)):
