@@ -23,8 +23,10 @@ func (s *Store) Offers(d draft.Draft, name string) bool {
 		return false
 	}
 	switch last, synced := s.LastAgreed(name, here); {
-	case here.Lost() || !synced:
+	case here.Lost():
 		return true
+	case !synced: // Unless it is from before the last agreement, as an earlier reading of another line is.
+		return !s.reading.Entry.Time.Before(last.At)
 	case there.Mark == nil:
 		return !s.untouchedSince(last)
 	case here.Version > last.Version && there.Mark.Time.Before(here.CreatedAt.Add(sameRenewal)) && there.Mark.Revision <= here.Revision:
