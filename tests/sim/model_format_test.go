@@ -24,8 +24,8 @@ type contents struct {
 		Version, Revision, Replaces int64
 	}
 	SetAside []struct {
-		Key  string
-		Data []byte
+		Key, From string
+		Data      []byte
 	}
 	Digest string
 }

@@ -53,7 +53,9 @@ func (m *model) explains(c *cluster, obj *v1alpha1.GeneratedSecret) bool {
 		return conditions.IsFalse(o.(*v1alpha1.IssuedCredential), "Ready")
 	})
 	for name, v := range s.values {
-		gone = gone || c.applied.declares(name) && (v.gone || v.data == "" && (s.lostLedger || s.abandoned && s.tangled))
+		// A version that was made and then undeclared is in the stamp, though only the record had its bytes.
+		unshown := s.lostLedger && !v.declared && m.contentsOf(c.peek(s.home)).Values[name].Version > v.version
+		gone = gone || c.applied.declares(name) && (v.gone || unshown || v.data == "" && (s.lostLedger || s.abandoned && s.tangled))
 	}
 	lost, conflict := gone || m.mayLackPrevious(c) || s.abandoned && strings.Contains(message, "previous"), s.tangled || s.lateRecord && (s.succeeding || s.lostLedger) || m.contested(c) || s.editHidden && s.lostLedger
 	switch conditions.GetReason(obj, "Ready") {

@@ -39,7 +39,7 @@ func (m *model) traceState(obj client.Object) {
 			words = append(words, fmt.Sprintf("%s:v%d%s%s", name, entry.Version, m.number("=", entry.Data), m.number("<", entry.Previous)))
 		}
 		for _, item := range held.SetAside {
-			words = append(words, "aside:"+item.Key+m.number("=", item.Data))
+			words = append(words, "aside:"+item.Key+m.number("=", item.Data)+"/"+item.From)
 		}
 		for _, name := range slices.Sorted(maps.Keys(obj.Data)) {
 			if slices.Contains(followed, name) {

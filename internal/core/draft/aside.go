@@ -74,6 +74,9 @@ func (e *Editor) Preserve(key string, from record.Side, data []byte) *unready.Pr
 	if entry := e.Entry(key); len(data) == 0 || bytes.Equal(data, entry.Data) || bytes.Equal(data, entry.Previous) {
 		return nil
 	}
+	if e.Stored != nil && bytes.Equal(data, e.Stored.Values[key].Data) {
+		from = record.RecordSide // They are no edit but an earlier version, and must stay known as one.
+	}
 	return e.SetAside(key, from, data)
 }
 

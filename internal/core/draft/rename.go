@@ -118,6 +118,9 @@ func (o *opener) absorbValue(name string, from *record.Record, leftBehind bool) 
 	there, related := o.Entry(name), o.record.Lineage == from.Lineage
 	if live, inSecret := o.Live.Value(name); there.Lost() && o.Spec.HasValue(name) && inSecret && !leftBehind {
 		there = o.Successor(name, there, live, v1alpha1.OriginAdopted)
+		if o.Status.Published.SecretName == o.Target.Name { // Or the status would outrank whichever side is chosen.
+			there.Version = max(there.Version, history.Reported(o.Object, name).Version)
+		}
 	}
 	if related {
 		moving = history.Fill(moving, there)

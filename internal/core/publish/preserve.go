@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/holdfast-dev/holdfast/api/v1alpha1"
@@ -18,8 +17,8 @@ func preserve(e *draft.Editor, keys ...string) (kept []string, _ *unready.Proble
 			continue
 		}
 		data, from := e.Live.Data[key], record.SecretSide
-		if aside, _ := e.Aside(key, data); e.Stored != nil && bytes.Equal(data, e.Stored.Values[key].Data) || aside.From == record.RecordSide && e.Live.Manages(key) {
-			from = record.RecordSide // They are no edit but an earlier version, and must stay known as one.
+		if aside, _ := e.Aside(key, data); aside.From == record.RecordSide && e.Live.Manages(key) {
+			from = record.RecordSide // Holdfast wrote them, so they are no edit.
 		}
 		if problem := e.Preserve(key, from, data); problem != nil {
 			return nil, problem
