@@ -106,6 +106,7 @@ func (s stamped) add(name string) {
 	case s.skipped(name, ours, theirs):
 		before := Supersede(theirs, ours.Info)
 		ours.Previous, ours.PreviousEncoding, ours.Replaces = before.Previous, before.PreviousEncoding, theirs.Version
+		ours.PreviousInUse = true // Until it is rendered again, so that no repair publishes this version without it.
 	default:
 		ours, _ = Merge(ours, s.unedited(name, ours, theirs), FromWitness)
 	}
