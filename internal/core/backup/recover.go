@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"time"
 
@@ -59,12 +60,43 @@ func (s Shelf) recovered(obj *v1alpha1.GeneratedSecret, place history.Place, now
 	}
 	for _, c := range copies {
 		if c.Lineage == stored.Lineage && !bytes.Equal(c.Text(), place.Record.Data[record.Key]) {
+			if ahead := s.putAhead(obj, stored, c); ahead != nil {
+				return cmp.Or(catchUp(ahead, readable(c), false, now), ahead)
+			}
 			if next := catchUp(stored, readable(c), s.isFromHere(c), now); next != nil {
 				return next
 			}
 		}
 	}
 	return nil
+}
+
+// putAhead is for values that have moved here twice, so that an earlier namespace's copy has the record's lineage and a life of its own.
+// If it would only displace what this very object has made, putAhead returns the record placed ahead of it. Otherwise it returns nil.
+func (s Shelf) putAhead(obj *v1alpha1.GeneratedSecret, stored *record.Record, c backupcopy.Copy) *record.Record {
+	copied := readable(c)
+	if s.isFromHere(c) || copied == nil || obj.UID == "" {
+		return nil
+	}
+	next, displaces := stored.Clone(), false
+	for name, ours := range stored.Values {
+		theirs := copied.Values[name]
+		relation := history.Compare(ours, theirs)
+		switch {
+		case !isWorthKeeping(ours), relation == history.Ahead, relation == history.Same:
+		case ours.MadeFor != obj.UID || ours.Lost():
+			return nil
+		case relation == history.Behind:
+			next.Values[name], displaces = history.Outrank(ours, theirs), true
+		default:
+			displaces = displaces || copied.Sequence > stored.Sequence
+		}
+	}
+	if !displaces {
+		return nil
+	}
+	next.Sequence = max(stored.Sequence, copied.Sequence) + 1
+	return next
 }
 
 // successor picks the copy for a record that is missing: that of the Secret's history, or else of the status's.
