@@ -165,6 +165,7 @@ func (w *world) settle(random *rand.Rand) {
 	w.git.broken, w.git.invalid, w.git.suspended = false, false, false
 	w.provide()
 	w.calm()
+	holders := map[*cluster]string{}
 	for _, c := range w.clusters {
 		c.stall(false)
 		c.reclaim()
@@ -175,6 +176,7 @@ func (w *world) settle(random *rand.Rand) {
 		if c.apply(); c.isGoing(w.git.object) {
 			w.model.failf("P4", "%s: a deleted object does not go", c.name)
 		}
+		holders[c] = w.model.sites[c].holder
 		defer c.withdrawOrder()
 	}
 	// Deadlines are stored as times, so they come that much later.
@@ -187,6 +189,10 @@ func (w *world) settle(random *rand.Rand) {
 		for _, c := range w.clusters {
 			if slices.ContainsFunc(c.copies(), c.lacksSponsor) { // A paused leader has written one more.
 				c.reclaim()
+			}
+			if s := w.model.sites[c]; s.holder != holders[c] && s.holder != w.git.object { // It has published for the former object, which renamedFrom must now name.
+				holders[c] = s.holder
+				c.apply()
 			}
 		}
 		before := w.writes
