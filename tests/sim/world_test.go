@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -86,9 +87,10 @@ func (w *world) giveTurn(random *rand.Rand) bool {
 				if !p.running[r] && !at.After(time.Now()) {
 					turns = append(turns, turn{p, turnName(r), func() {
 						delete(p.due, r)
-						if p.running[r] = true; r.kind == objectKind && r.name != reader {
+						if isObjects(r) && !slices.ContainsFunc(slices.Collect(maps.Keys(p.running)), isObjects) { // One under a former name may still be under way.
 							p.overtaken, p.began = false, time.Now()
 						}
+						p.running[r] = true
 						go p.reconcile(r)
 					}})
 				}
@@ -102,6 +104,9 @@ func (w *world) giveTurn(random *rand.Rand) bool {
 	turns[random.IntN(len(turns))].take()
 	return true
 }
+
+// isObjects reports whether a pass is for the object, under any of its names.
+func isObjects(r ref) bool { return r.kind == objectKind && r.name != reader }
 
 // turnName tells the passes of two reconcilers for one name apart.
 func turnName(r ref) string {
