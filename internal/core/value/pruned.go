@@ -29,13 +29,13 @@ type Pruned struct {
 	WrittenAt time.Time
 }
 
-// Unkept returns the keys of the pruned Secret whose bytes a record, which may be nil, does not have.
+// Unkept returns the keys of the pruned Secret for which a record, which may be nil, has neither a value nor the bytes.
 func (p Pruned) Unkept(r *record.Record) []string {
 	r = cmp.Or(r, &record.Record{})
 	if p.Secret == nil {
 		return slices.DeleteFunc(slices.Clone(p.Unreadable), func(key string) bool { return r.Values[key].Version > 0 })
 	}
-	return dict.Where(p.Secret.Data, func(key string, data []byte) bool { return !r.Has(key, data) })
+	return dict.Where(p.Secret.Data, func(key string, data []byte) bool { return r.Values[key].Version == 0 && !r.Has(key, data) })
 }
 
 // wasSeenBy reports whether a record has a value from after the pruned Secret was written, so that it has taken that into account.
