@@ -38,6 +38,11 @@ func follow(f Facts, p progress) progress {
 	}
 	// Not what comes from stores, which stays there: a reconcile that fails must not get ahead of the Secret.
 	p.found = new(p.draft)
+	if f.Target.IsCopy() { // At once, or any other failure would store a record of its keys.
+		if p = checkWithheld(f, p); p.action != nil {
+			return p
+		}
+	}
 	return p.unless(p.draft, cmp.Or(conflict, restored, f.Denial))
 }
 
@@ -91,6 +96,16 @@ func checkAbsent(f Facts, p progress) progress {
 	if f.leavesToFlux(p.draft) {
 		return p.do(Wait{For: Flux})
 	}
+	if p = checkWithheld(f, p); p.action != nil {
+		return p
+	}
+	if p = p.unless(value.CheckPruned(p.draft, f.Pruned)); p.action != nil {
+		return p
+	}
+	return p.unless(value.CheckAbsent(p.draft))
+}
+
+func checkWithheld(f Facts, p progress) progress {
 	switch problem, first := f.Backups.CheckWithheld(p.draft), f.Target.Record == nil; {
 	// A store has no previous values and may have been edited, so a namespace that may yet turn out to be an heir does not start from there.
 	case f.awaitsInventory() && (problem != nil || first && f.Backups.Withholds(f.Target.Name)):
@@ -100,10 +115,7 @@ func checkAbsent(f Facts, p progress) progress {
 	case problem != nil:
 		return p.fail(problem)
 	}
-	if p = p.unless(value.CheckPruned(p.draft, f.Pruned)); p.action != nil {
-		return p
-	}
-	return p.unless(value.CheckAbsent(p.draft))
+	return p
 }
 
 // awaitsInventory reports whether Flux has only just applied the object. Its inventory, which may show that the namespace is an heir, comes last.
