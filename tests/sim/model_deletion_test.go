@@ -68,6 +68,7 @@ func (m *model) removed(c *cluster, before, after *corev1.Secret) {
 			s.good = nil
 		} else if after != nil && !isRecord(after.Name) {
 			m.letGo(c, before)
+			s.tangled = s.tangled || m.differsFromStore(after) // It has got its hidden keys back.
 		} else if left := c.peek(place); left != nil && !s.abandoned {
 			m.letGo(c, left)
 		}
@@ -77,15 +78,19 @@ func (m *model) removed(c *cluster, before, after *corev1.Secret) {
 // letGo notes that a Secret stays without its object. The next one adopts it, edits and all, with its revisions taken as handled.
 func (m *model) letGo(c *cluster, secret *corev1.Secret) {
 	s := m.sites[c]
-	s.tangled = s.tangled || !sameData(secret.Data, s.good) || slices.ContainsFunc(followed, func(name string) bool {
-		return m.inStore(name) && len(secret.Data[name]) > 0 && !m.storeHas(storeKey, material(secret.Data[name]))
-	})
+	s.tangled = s.tangled || !sameData(secret.Data, s.good) || m.differsFromStore(secret)
 	s.good, s.abandoned = nil, true
 	for _, v := range s.values {
 		for revision := range v.asked {
 			v.asked[revision] = -1
 		}
 	}
+}
+
+func (m *model) differsFromStore(secret *corev1.Secret) bool {
+	return slices.ContainsFunc(followed, func(name string) bool {
+		return m.inStore(name) && len(secret.Data[name]) > 0 && !m.storeHas(storeKey, material(secret.Data[name]))
+	})
 }
 
 func (m *model) strangerWrote(c *cluster, secret *corev1.Secret) {
