@@ -90,7 +90,7 @@ func (o *opener) absorb(next *record.Record, former history.Predecessor) *unread
 	ownsTarget := history.HeldBy(o.Object, target)
 	// The target is a place that these values have been in, and nothing has happened there since.
 	leftBehind := target.Lineage == from.Lineage && !former.InUse && !former.HasDiverged(target, o.Object.Namespace) &&
-		(!history.MovedOn(target, from) && (ownsTarget || target.Holder == from.Holder) || ownsTarget && history.HeldBy(o.Object, from))
+		(!history.MovedOn(target, from) && (ownsTarget || target.Holder == from.Holder || !o.Live.Exists) || ownsTarget && history.HeldBy(o.Object, from))
 	var open []string
 	for _, name := range dict.Keys(dict.Overlay(next.Values, target.Values)) {
 		var settled bool
