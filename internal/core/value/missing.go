@@ -85,7 +85,9 @@ func CheckAbsent(d draft.Draft) (draft.Draft, *unready.Problem) {
 	// Values that an earlier stay in this namespace has left are no stand-in for those that are to move here.
 	source, moves := history.MovedFrom(d.Object)
 	unmet := moves && len(d.Status.Values) == 0 && d.Record().RenamedFrom != d.Spec.RenamedFrom && !slices.ContainsFunc(d.Former, history.Place.IsAbroad)
-	if unmet && (len(absent) > 0 || d.Stored != nil && d.Stored.Digest != "" && d.Stored.Expects != d.Spec.RenamedFrom) {
+	published := d.Stored != nil && d.Stored.Digest != ""
+	wentOnWithout := published && d.Stored.Expects == d.Spec.RenamedFrom
+	if unmet && !wentOnWithout && (len(absent) > 0 || published) {
 		return d, unready.Because(v1alpha1.ValueMissingReason,
 			"spec.renamedFrom: %s has not handed its values over, if it exists; its spec.shareWith must list this namespace by name and set no keys, and hidden values follow only once it is pruned; "+
 				"otherwise run `holdfast move %s -n %s --to-namespace %s`, or remove the field to go on without them", source, source.Name, source.Namespace, d.Object.Namespace)
