@@ -84,7 +84,7 @@ func (s Shelf) putAhead(obj *v1alpha1.GeneratedSecret, stored *record.Record, c 
 		relation := history.Compare(ours, theirs)
 		switch {
 		case !isWorthKeeping(ours), relation == history.Ahead, relation == history.Same:
-		case ours.MadeFor != obj.UID || ours.Lost():
+		case ours.MadeFor != obj.UID || ours.Lost(), theirs.MadeFor == obj.UID || copied.Has(name, ours.Data): // The copy may descend from the record.
 			return nil
 		case relation == history.Behind:
 			next.Values[name], displaces = history.Outrank(ours, theirs), true
