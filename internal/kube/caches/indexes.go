@@ -22,8 +22,10 @@ const (
 	byRecord = "record"
 	// BySource finds GeneratedSecrets by "namespace/name" of any other Secret that they read or move their values from, and by AnySource or AnyMove.
 	BySource = "source"
-	// AnySource is the value of BySource for every object that reads another Secret, and AnyMove for every one that moves here.
-	AnySource, AnyMove = "*", "move"
+	// AnySource is the value of BySource for every object that reads another Secret.
+	AnySource = "*"
+	// AnyMove is its value for every object that moves here from another namespace.
+	AnyMove = "move"
 	// ByBackend finds GeneratedSecrets by "Kind/name" of any backend that they use.
 	ByBackend = "backend"
 	// bySlot finds GeneratedSecrets by the places in stores where they keep values. See indexSlots.
